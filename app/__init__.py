@@ -1,0 +1,1 @@
+"""The listening-test platform: storage, services, worker, web server and commands."""

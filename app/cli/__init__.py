@@ -1,0 +1,1 @@
+"""The `voxage` command. Each module parses arguments, calls one function and prints."""

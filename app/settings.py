@@ -1,0 +1,41 @@
+"""Everything that is set through the environment, as VOXAGE_<NAME>."""
+
+from pathlib import Path
+
+from pydantic import field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="VOXAGE_", env_ignore_empty=True, frozen=True)
+
+    home: Path = Path("voxage-data")
+    """The data folder: audio, cached features, saved models and, by default, the database."""
+
+    database_url: str | None = None
+    """A PostgreSQL URL. Without one, SQLite is used."""
+
+    public_url: str | None = None
+    """Where people reach the server, sub-path included, such as https://lab.example.org/age."""
+
+    dask_scheduler: str | None = None
+    """A Dask scheduler's address, to extract features on its workers."""
+
+    whisper_folder: Path | None = None
+    """A folder that holds Whisper's encoder, for machines that cannot download it."""
+
+    @field_validator("home")
+    @classmethod
+    def _absolute(cls, home: Path) -> Path:
+        return home.expanduser().resolve()
+
+    @field_validator("public_url")
+    @classmethod
+    def _web_address(cls, url: str | None) -> str | None:
+        if url and not url.startswith(("http://", "https://")):
+            raise ValueError("it must start with http:// or https://")
+        return url and url.rstrip("/")
+
+    @property
+    def cache_folder(self) -> Path:
+        return self.home / "cache"

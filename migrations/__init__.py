@@ -1,0 +1,1 @@
+"""The Alembic migrations, the only way that the schema is ever made."""
