@@ -63,7 +63,7 @@ def band_start(ages: ArrayLike, width: int = BAND_YEARS) -> NDArray[np.float64]:
     >>> band_start([19.9, 20, 34]).tolist()
     [15.0, 20.0, 30.0]
     """
-    return np.floor(np.asarray(ages, dtype=float) / width) * width
+    return np.asarray(np.floor(np.asarray(ages, dtype=float) / width) * width)
 
 
 def band_label(start: float, width: int = BAND_YEARS) -> str:

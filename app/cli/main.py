@@ -6,6 +6,8 @@ import typer
 
 from voxage.analysis.errors import InputError
 
+from . import serve
+
 cli = typer.Typer(
     name="voxage",
     no_args_is_help=True,
@@ -18,6 +20,9 @@ cli = typer.Typer(
 @cli.callback()
 def voxage() -> None:
     """How old does this voice sound? Listening tests, labels, and humans against machines."""
+
+
+cli.command()(serve.serve)
 
 
 def main() -> None:

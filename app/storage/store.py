@@ -1,0 +1,84 @@
+"""One handle on everything that is stored, with the three ways to talk to the database."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any
+
+from filelock import FileLock
+from sqlalchemy import Connection, Engine
+
+from voxage.analysis.errors import InputError
+
+from ..settings import Settings
+from . import schema
+from .engines import postgresql_engine, sqlite_engine
+from .files import DataFolder
+
+
+class Store:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.files = DataFolder(settings.home)
+        self.is_sqlite = settings.database_url is None
+        self.engine: Engine = (
+            postgresql_engine(settings.database_url)
+            if settings.database_url
+            else sqlite_engine(self.files.sqlite_database)
+        )
+        # SQLite has one writer at a time. Waiting here is fair and quick; its own wait polls.
+        self._writer: AbstractContextManager[Any] = (
+            threading.Lock() if self.is_sqlite else nullcontext()
+        )
+
+    def connect(self) -> Connection:
+        """A connection on which each statement stands alone and commits by itself."""
+        return self.engine.connect()
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """A transaction whose queries all see the same moment."""
+        with self._transaction("BEGIN", "REPEATABLE READ") as connection:
+            yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """A transaction that is committed, whole, when the block ends without an error.
+
+        On SQLite it runs alone. On PostgreSQL, lock what you depend on with `with_for_update`.
+        """
+        with self._writer, self._transaction("BEGIN IMMEDIATE", "READ COMMITTED") as connection:
+            yield connection
+
+    def ping(self) -> None:
+        with self.connect() as connection:
+            connection.exec_driver_sql("SELECT version_num FROM alembic_version")
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def _transaction(self, sqlite_begin: str, postgresql_level: str) -> Iterator[Connection]:
+        with self.engine.connect() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql(sqlite_begin)
+            else:
+                connection.execution_options(isolation_level=postgresql_level)
+            yield connection
+            connection.commit()
+
+
+def open_store(settings: Settings, *, create: bool = True) -> Store:
+    """Open the database, migrating it if it is new or older than this release."""
+    store = Store(settings)
+    if not create and store.is_sqlite and not store.files.sqlite_database.exists():
+        raise InputError(
+            f"There is no voxage data in {settings.home}. Run this where you ran `voxage start`, "
+            "or set VOXAGE_HOME to the data folder."
+        )
+    # Listeners' answers are personal data, so other accounts on the machine are kept out.
+    settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # Two processes that switch a new SQLite file to WAL at once would fail instead of waiting.
+    with FileLock(settings.home / ".lock"):
+        schema.upgrade(store.engine)
+    return store

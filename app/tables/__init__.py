@@ -1,0 +1,6 @@
+"""The schema. It is created only by the migrations, and a test keeps the two equal."""
+
+from . import accounts, corpora, listening, runs, statistics, studies
+from .base import metadata
+
+__all__ = ["accounts", "corpora", "listening", "metadata", "runs", "statistics", "studies"]

@@ -1,0 +1,1 @@
+"""Statistics that the worker has computed for the dashboard."""

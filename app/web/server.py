@@ -1,0 +1,39 @@
+"""Put the web application together."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from urllib.parse import urlsplit
+
+from fastapi import FastAPI
+from fastapi.staticfiles import StaticFiles
+
+from ..settings import Settings
+from ..storage import open_store
+from . import health
+from .errors import add_error_handlers
+from .pages import APP_FOLDER
+from .sub_path import SubPath
+
+
+def create_app(settings: Settings | None = None) -> FastAPI:
+    store = open_store(settings or Settings())
+
+    @asynccontextmanager
+    async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
+        yield
+        store.close()
+
+    # The interactive API pages are off because they load scripts from a third party.
+    app = FastAPI(
+        title="voxage", version=version("voxage"), lifespan=lifespan, docs_url=None, redoc_url=None
+    )
+    app.state.store = store
+    add_error_handlers(app)
+
+    app.include_router(health.router)
+    app.mount("/static", StaticFiles(directory=APP_FOLDER / "static"))
+
+    if prefix := urlsplit(store.settings.public_url or "").path:
+        app.add_middleware(SubPath, prefix=prefix)
+    return app

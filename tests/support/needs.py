@@ -1,0 +1,22 @@
+"""What some tests need from the machine. Without it they skip, except in CI, where they fail."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+CHECKOUT = Path(__file__).parents[2]
+SPEECH = CHECKOUT.parent / "shared" / "data"
+
+
+def missing(reason):
+    if os.environ.get("CI") == "true":
+        pytest.fail(f"{reason}, and CI must have it")
+    pytest.skip(reason)
+
+
+def real_speech(corpus):
+    """Other people's recordings are not part of the project, so even CI may lack them."""
+    if not (SPEECH / corpus).exists():
+        pytest.skip(f"the {corpus} recordings are not in ../shared/data")
+    return SPEECH / corpus
