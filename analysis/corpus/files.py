@@ -1,0 +1,115 @@
+"""Which file does this path mean, and which files in a folder are recordings?
+
+A manifest written on Windows or macOS may differ from the disk in its slashes, in letter case and
+in how accents are composed. Those systems would find the file, so we do too.
+"""
+
+import os
+import unicodedata
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path, PureWindowsPath
+
+AUDIO_SUFFIXES = frozenset(
+    [
+        ".wav",
+        ".wave",
+        ".flac",
+        ".mp3",
+        ".ogg",
+        ".oga",
+        ".opus",
+        ".m4a",
+        ".mp4",
+        ".aac",
+        ".webm",
+        ".weba",
+        ".mka",
+        ".sph",
+        ".nist",
+        ".aif",
+        ".aiff",
+        ".au",
+        ".caf",
+        ".w64",
+    ]
+)
+_AUDIO_SIGNATURES = (b"RIFF", b"fLaC", b"OggS", b"ID3", b"NIST_1A", b"\x1aE\xdf\xa3", b"\xff\xfb")
+
+
+def entries(folder: Path) -> list[Path]:
+    """What a folder holds, without hidden files and what macOS and Office leave behind."""
+    return sorted(p for p in folder.iterdir() if not p.name.startswith((".", "__MACOSX", "~$")))
+
+
+def recordings(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
+    """Every recording in and below a folder, in order."""
+    if (real := folder.resolve()) in above:  # A link back to a parent.
+        return
+    for path in entries(folder):
+        if path.is_dir():
+            yield from recordings(path, above | {real})
+        elif is_recording(path):
+            yield path
+
+
+def is_recording(path: Path) -> bool:
+    """Is it named like audio, so that damage gets reported, or does it start like audio?"""
+    if path.suffix.lower() in AUDIO_SUFFIXES:
+        return True
+    if not (path.is_file() and os.access(path, os.R_OK)):
+        return False
+    with path.open("rb") as file:
+        start = file.read(12)
+    if start.startswith(b"RIFF"):
+        return start.endswith(b"WAVE")
+    return start.startswith(_AUDIO_SIGNATURES) or start[4:11] == b"ftypM4A"
+
+
+def composed(text: str) -> str:
+    """A file's name as text that can be stored, with accents as a keyboard types them."""
+    return unicodedata.normalize("NFC", os.fsencode(text).decode(errors="backslashreplace"))
+
+
+def is_absolute(written: str) -> bool:
+    return bool(PureWindowsPath(written).root)
+
+
+class FileFinder:
+    """Finds files below some folders, listing each folder at most once."""
+
+    def __init__(self, *folders: Path) -> None:
+        self._folders = folders
+        self._listing = cache(_listing)
+
+    def find(self, written: str) -> Path:
+        """The file that is meant or, if there is none, where it should have been."""
+        relative = written.replace("\\", "/")
+        for folder in self._folders:
+            for spelling in (written, relative):
+                if os.path.isfile(folder / spelling):  # noqa: PTH113 (never raises)
+                    return folder / spelling
+            if found := self._find_loosely(folder / relative):
+                return found
+        return self._folders[0] / relative
+
+    def _find_loosely(self, path: Path) -> Path | None:
+        found = Path(path.anchor)
+        for part in path.parts[1:]:
+            names = [part] if part == ".." else self._listing(found).get(_folded(part), [])
+            if part not in names and len(names) != 1:
+                return None
+            found /= part if part in names else names[0]
+        return found if found.is_file() else None
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _listing(folder: Path) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = {}
+    if folder.is_dir() and os.access(folder, os.R_OK):
+        for path in folder.iterdir():
+            names.setdefault(_folded(path.name), []).append(path.name)
+    return names

@@ -1,0 +1,1 @@
+"""Synthetic voices and simulated listeners, for the demo, rehearsals and tests."""

@@ -1,0 +1,189 @@
+"""Which table is in this file, and which of its columns are ours?
+
+Every cell is read as text, so that the ids 007, 7 and NA stay three ids. `values` turns a column
+into numbers or sexes.
+"""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..errors import InputError
+from .bad_rows import BadRow, BadRows, shown, where
+from .sheets import Row, Sheet, sheets_in
+from .writing import FORMULA_START
+
+MOST_ROWS = 2_000_000
+LARGEST_FILE_MB = 500
+_CHUNK_ROWS = 2_000
+
+Columns = Mapping[str, Sequence[str]]
+
+
+def read_table(
+    path: Path | str, columns: Columns, *, required: Sequence[str] = (), name: str | None = None
+) -> pd.DataFrame:
+    """Read CSV, TSV, other separated text, a workbook or JSON records, found from the content.
+
+    `columns` maps each of our names to the other headers accepted for it, best first. Those that
+    are found take our name, and all other columns keep their own. Cells are trimmed text, with ""
+    for an empty one. Blank rows are dropped and the index holds the file's own line numbers.
+    `name` is what messages call the file; it is kept in `attrs["source"]`.
+    """
+    name = name or Path(path).name
+    sheet, header = _find_header(sheets_in(read_bytes(Path(path), name), name), columns, name)
+    titles = [_tidy(title) for title in header[1]]
+    ours = _match(titles, columns)
+    _check_required(required, ours, titles, columns, name)
+    table = _frame(sheet.rows_under(header), titles, name)
+    table = _named(table, titles, ours, name)
+    table.attrs["source"] = name
+    return table
+
+
+def header_key(header: str) -> str:
+    """What is left of a header when case, accents, punctuation and a unit are ignored.
+
+    >>> header_key("Speaker_ID"), header_key(" Âge (years)")
+    ('speakerid', 'age')
+    """
+    bare = re.sub(r"(?<=.)[(\[][^()\[\]]*[)\]]\s*$", "", header)
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", bare).casefold()))
+
+
+def read_bytes(path: Path, name: str) -> bytes:
+    try:
+        with path.open("rb") as file:
+            too_large = path.stat().st_size > LARGEST_FILE_MB * 1_000_000
+            content = b"" if too_large else file.read(LARGEST_FILE_MB * 1_000_000)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read ({error.strerror}): check the path.") from None
+    if too_large:
+        raise InputError(f"{name} is larger than the limit of {LARGEST_FILE_MB} MB: split it.")
+    return content
+
+
+def _tidy(title: str) -> str:
+    return re.sub(f"^'({FORMULA_START})", r"\1", unicodedata.normalize("NFC", title).strip())
+
+
+def _match(titles: Sequence[str], columns: Columns) -> dict[str, int]:
+    """The position of each of our columns that the titles include."""
+    keys = [header_key(title) if len(title) < 200 else "" for title in titles]
+    found: dict[str, int] = {}
+    for ours, accepted in columns.items():
+        for key in map(header_key, (ours, *accepted)):
+            if key and key in keys and keys.index(key) not in found.values():
+                found[ours] = keys.index(key)
+                break
+    return found
+
+
+def _extent(cells: Sequence[str]) -> int:
+    return max((i for i, cell in enumerate(cells, 1) if cell.strip()), default=0)
+
+
+def _find_header(sheets: list[Sheet], columns: Columns, name: str) -> tuple[Sheet, Row]:
+    """The row that names most of our columns; failing that, the first row of full width."""
+    candidates = []
+    for sheet in sheets:
+        rows = [row for row in sheet.top if _extent(row[1])]
+        if rows:
+            header = max(rows, key=lambda row: (len(_match(row[1], columns)), _extent(row[1])))
+            split_rows = sum(len(cells) > 1 for line, cells in rows if line >= header[0])
+            is_split = len(header[1]) > 1 and not sheet.split_on_spaces
+            rank = (len(_match(header[1], columns)), is_split, split_rows)
+            candidates.append((rank, sheet, header))
+    if not candidates:
+        raise InputError(f"{name} is empty: it needs a header and at least one row.")
+    best, sheet, header = max(candidates, key=lambda candidate: candidate[0])
+    rivals = [s.title for rank, s, _ in candidates if s.title and rank[0] == best[0] > 0]
+    if len(rivals) > 1:
+        raise InputError(
+            f"{name} has such a table on several sheets ({', '.join(map(shown, rivals))}): "
+            "put all the rows on one sheet, and delete or hide the others."
+        )
+    return sheet, header
+
+
+def _check_required(
+    required: Sequence[str], ours: Mapping[str, int], titles: list[str], columns: Columns, name: str
+) -> None:
+    if absent := [column for column in required if column not in ours]:
+        wanted = " and ".join(
+            repr(column) + (f" (or {', '.join(columns[column][:4])})" if columns[column] else "")
+            for column in absent
+        )
+        found = ", ".join(shown(title) for title in titles[:20] if title)
+        raise InputError(
+            f"{name} has no column for {' or '.join(absent)}. Its header reads {found}: "
+            f"name the right column {wanted}."
+        )
+
+
+def _frame(rows: Iterator[Row], titles: list[str], name: str) -> pd.DataFrame:
+    """Gather rows in Arrow a few at a time: a million rows of Python strings would take 1 GB."""
+    width = len(titles)
+    lines: list[int] = []
+    chunks, too_wide = [], []
+    while chunk := list(islice(rows, _CHUNK_ROWS)):
+        for line, cells in chunk:
+            lines.append(line)
+            if len(cells) != width:
+                if _extent(cells) > width:
+                    too_wide.append(_too_wide(line, cells, width))
+                cells[:] = [*cells, *[""] * width][:width]
+        if len(lines) > MOST_ROWS:
+            raise InputError(f"{name} has more than the limit of {MOST_ROWS:,} rows: split it.")
+        grid = pa.array([cells for _, cells in chunk], pa.list_(pa.large_string()))
+        chunks.append(_clean(grid.flatten()))
+    if too_wide:
+        raise BadRows(name, too_wide)
+    flat = pa.concat_arrays(chunks) if chunks else pa.array([], pa.large_string())
+    starts = np.arange(len(lines)) * width
+    table = pd.DataFrame({i: pd.array(flat.take(starts + i), dtype="str") for i in range(width)})
+    table.index = pd.Index(lines, name="line", dtype="int64")
+    # Files that were joined end to end repeat their header.
+    return table[table.ne("").any(axis=1) & (table.ne(titles).any(axis=1) | (width == 1))]
+
+
+def _too_wide(line: int, cells: list[str], width: int) -> BadRow:
+    return BadRow(
+        where(line),
+        f"it has {_extent(cells)} cells where the header has {width}, "
+        f"ending in {shown(cells[_extent(cells) - 1])}",
+        "put quotation marks round a cell that holds the separator, such as a decimal comma",
+    )
+
+
+def _clean(cells: pa.Array) -> pa.Array:
+    """Trim, compose accents, and take off the mark that kept a cell from being a formula."""
+    if not pc.all(pc.string_is_ascii(cells)).as_py():
+        composed = [unicodedata.normalize("NFC", cell) for cell in cells.to_pylist()]
+        cells = pc.utf8_trim(pa.array(composed, cells.type), "\ufeff\u200b")
+    cells = pc.utf8_trim_whitespace(cells)
+    if pc.any(pc.starts_with(cells, "'")).as_py():
+        cells = pc.replace_substring_regex(cells, f"^'({FORMULA_START})", r"\1")
+    return cells
+
+
+def _named(
+    table: pd.DataFrame, titles: list[str], ours: Mapping[str, int], name: str
+) -> pd.DataFrame:
+    """Give columns their names, dropping those with neither a title nor a value."""
+    kept = [i for i, title in enumerate(titles) if title or table.iloc[:, i].ne("").any()]
+    our_names = {position: column for column, position in ours.items()}
+    names = [our_names.get(i) or titles[i] or f"column {i + 1}" for i in kept]
+    our_titles = {titles[position].casefold() for position in our_names}
+    again = [titles[i] for i in kept if i not in our_names and titles[i].casefold() in our_titles]
+    if twice := again + [title for title, count in Counter(names).items() if count > 1]:
+        raise InputError(f"{name} has two columns called {shown(twice[0])}: rename or delete one.")
+    return table.iloc[:, kept].set_axis(names, axis=1)

@@ -1,0 +1,170 @@
+"""Which rows of cells does this file hold, whatever saved it?
+
+A workbook offers one `Sheet` for each of its own, and a text file one for each separator that it
+might use. The reader takes the one in which it finds the header.
+"""
+
+import csv
+import datetime
+import io
+import json
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+
+import charset_normalizer
+import python_calamine
+
+from ..errors import InputError
+
+Row = tuple[int, list[str]]
+"""A line number as an editor or a spreadsheet shows it, and the cells that start on it."""
+
+TOP_ROWS = 100
+_SEPARATORS = "\t;|,"  # Rarest in ordinary text first: the first wins a tie.
+_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_WORD = re.compile(r'"((?:[^"]|"")*)"(?!\S)|(\S+)')
+_QUOTED = re.compile(r'\s*"(?:[^"]|"")*"\s*')
+
+csv.field_size_limit(2**31 - 1)  # jsPsych keeps whole pages and recordings in one cell.
+
+
+@dataclass(frozen=True)
+class Sheet:
+    top: list[Row]
+    rows_under: Callable[[Row], Iterator[Row]]
+    """Gives every row below the header that it is called with."""
+    title: str | None = None
+    split_on_spaces: bool = False
+
+
+def sheets_in(content: bytes, name: str) -> list[Sheet]:
+    if content.startswith(_WORKBOOK_SIGNATURES):
+        return _workbook_sheets(content, name)
+    text = decode_text(content, name)
+    if re.match(r'\s*(\[\s*[\[{\]]|\{\s*")', text):
+        return [_listed(_json_rows(text, name))]
+    lines = io.StringIO(text, newline=None).readlines()
+    return [*(_separated(lines, separator, name) for separator in _SEPARATORS), _spaced(lines)]
+
+
+def decode_text(content: bytes, name: str) -> str:
+    match = charset_normalizer.from_bytes(content).best()
+    if match is None:
+        raise InputError(f"{name} is not a table: save it as CSV (UTF-8) or as an Excel workbook.")
+    return str(match).lstrip("\ufeff")
+
+
+def _listed(rows: list[Row], title: str | None = None) -> Sheet:
+    return Sheet(rows[:TOP_ROWS], lambda header: (r for r in rows if r[0] > header[0]), title)
+
+
+def _separated(lines: list[str], separator: str, name: str) -> Sheet:
+    # Line by line, so that a quotation mark in a title cannot swallow the header.
+    top = [
+        (number, next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
+        for number, line in enumerate(lines[:TOP_ROWS], 1)
+    ]
+    return Sheet(top, partial(_separated_rows, lines, separator, name))
+
+
+def _separated_rows(lines: list[str], separator: str, name: str, header: Row) -> Iterator[Row]:
+    header_line, width = header[0], len(header[1])
+    body = lines[header_line:]
+    unpaired = [i for i, line in enumerate(body) if '"' in line and line.count('"') % 2]
+    # A quoted cell that spans lines leaves them incomplete. On whole rows, a lone mark is text.
+    if all(body[i].count(separator) == width - 1 for i in unpaired):
+        for i in unpaired:
+            body[i] = separator.join(map(_quote, body[i].rstrip("\n").split(separator)))
+    reader = csv.reader(body, delimiter=separator, skipinitialspace=True, strict=bool(unpaired))
+    line = header_line + 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = header_line + reader.line_num + 1
+    except csv.Error:
+        raise InputError(
+            f'{name} line {line}: a quotation mark (") opens a cell and does not close it; '
+            "remove it, or save the file again from a spreadsheet."
+        ) from None
+
+
+def _quote(cell: str) -> str:
+    return cell.strip() if _QUOTED.fullmatch(cell) else '"' + cell.replace('"', '""') + '"'
+
+
+def _spaced(lines: list[str]) -> Sheet:
+    def rows_under(header: Row) -> Iterator[Row]:
+        last = len(header[1]) - 1
+        for number, line in islice(enumerate(lines, 1), header[0], None):
+            words = _words(line)
+            # The last column takes the rest of the line, as "North Yorkshire" needs.
+            yield number, [*words[:last], " ".join(words[last:])]
+
+    top = list(enumerate(map(_words, lines[:TOP_ROWS]), 1))
+    return Sheet(top, rows_under, split_on_spaces=True)
+
+
+def _words(line: str) -> list[str]:
+    if '"' not in line:
+        return line.split()
+    return [bare or quoted.replace('""', '"') for quoted, bare in _WORD.findall(line)]
+
+
+def _workbook_sheets(content: bytes, name: str) -> list[Sheet]:
+    try:
+        workbook = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
+        grids = {
+            sheet.name: workbook.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+            for sheet in workbook.sheets_metadata
+            if sheet.visible == python_calamine.SheetVisibleEnum.Visible
+        }
+    except python_calamine.CalamineError:
+        raise InputError(
+            f"{name} is not a workbook that can be read: it may be damaged, locked with a password "
+            "or a zip archive. Save it as .xlsx or CSV, or unpack it."
+        ) from None
+    return [
+        _listed([(n, list(map(_cell_text, row))) for n, row in enumerate(grid, 1)], title)
+        for title, grid in grids.items()
+    ]
+
+
+def _json_rows(text: str, name: str) -> list[Row]:
+    """Records, numbered from 1: in a list, under an object's only list, or one on each line."""
+    # Numbers keep their spelling, so that an id such as 1.10 stays what it was.
+    decoder = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
+    documents, position, next_value = [], 0, re.compile(r"\S")
+    try:
+        while start := next_value.search(text, position):
+            document, position = decoder.raw_decode(text, start.start())
+            documents.append(document)
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise InputError(f"{name} is not valid JSON ({error}): export it again.") from None
+    if len(documents) == 1 and isinstance(documents[0], dict):
+        lists = [value for value in documents[0].values() if isinstance(value, list)]
+        documents = lists if len(lists) == 1 else documents
+    records = [r for d in documents for r in (d if isinstance(d, list) else [d])]
+    if not all(isinstance(record, dict) for record in records):
+        raise InputError(f'{name} must be a list of records, such as [{{"speaker": "a1"}}].')
+    keys = list(dict.fromkeys(key for record in records for key in record))
+    rows = ([_cell_text(record.get(key)) for key in keys] for record in records)
+    return list(enumerate([keys, *rows]))
+
+
+def _cell_text(value: object) -> str:
+    match value:
+        case str():
+            return value
+        case None:
+            return ""
+        case float() if value.is_integer():
+            return str(int(value))
+        case dict() | list():
+            return json.dumps(value, ensure_ascii=False)
+        case datetime.date():
+            return value.isoformat()
+        case _:
+            return str(value)

@@ -1,0 +1,128 @@
+"""Which number or sex does this cell mean?
+
+Each parser takes a column from `read_table` and raises `BadRows` for the cells that it cannot
+read. Given a `problems` list it adds them to that instead, and leaves those cells missing, so that
+a caller can report all of a file's faults at once.
+"""
+
+import math
+import re
+import unicodedata
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from .bad_rows import BadRow, BadRows, shown, where
+from .reading import header_key
+
+_MISSING = (
+    *("", "-", "--", "–", "—", "?", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null"),
+    *("none", "unknown", "missing", "undefined", "\\n"),
+)
+_NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+_YEARS = re.compile(r"\s*(?:years?(?: old)?|yrs?\.?|y|yo|y/o|jahre|ans|años|歳)$", re.IGNORECASE)
+_MAYBE_THOUSANDS = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"
+_GROUPED = re.compile(r"([+-]?[1-9][0-9]{0,2}([ ',.’])[0-9]{3}(?:\2[0-9]{3})*)(?:(?!\2)[.,](\d+))?")
+
+_SEX_WORDS = {
+    "female": "f female woman women girl w female_feminine feminine weiblich frau femme féminin "
+    "mujer femenino feminino 女 女性",
+    "male": "m male man men boy male_masculine masculine männlich mann homme masculin "
+    "hombre masculino 男 男性",
+    None: "other o x u d diverse divers non-binary nb intersex transgender do_not_wish_to_say "
+    "prefer_not_to_say not_stated unspecified undisclosed",
+}
+_SEXES = {header_key(word): sex for sex, words in _SEX_WORDS.items() for word in words.split()}
+
+
+def is_missing(cells: pd.Series) -> pd.Series:
+    """Which cells say that there is no value. Not for ids: a speaker may be called NA."""
+    return cells.isna() | cells.str.lower().isin(_MISSING)
+
+
+def parse_numbers(
+    cells: pd.Series,
+    *,
+    low: float = -math.inf,
+    high: float = math.inf,
+    problems: list[BadRow] | None = None,
+) -> pd.Series:
+    """Floats from `low` to `high`, with NaN where missing. Decimal commas are understood.
+
+    >>> parse_numbers(pd.Series(["34,5", "71", "n/a", "20 years"])).tolist()
+    [34.5, 71.0, nan, 20.0]
+    """
+    codes, distinct = pd.factorize(cells.fillna(""))
+    texts = pd.Series(distinct, dtype="str")
+    mark = _decimal_mark(texts)
+    plain = texts.str.fullmatch(_NUMBER)
+    if mark == ",":
+        plain &= ~texts.str.fullmatch(_MAYBE_THOUSANDS)
+    numbers = texts.where(plain).astype(float).to_numpy(copy=True)
+    faults: dict[str, tuple[str, str]] = {}
+    for i in np.flatnonzero(~plain & ~is_missing(texts)):
+        text = texts.iloc[i]
+        readings = _readings(text, mark, high)
+        if len(readings) == 1:
+            numbers[i] = readings[0]
+        elif readings:
+            either = " or ".join(f"{reading:g}" for reading in readings)
+            faults[text] = (f"could mean {either}", "write it as one of those")
+        else:
+            faults[text] = ("is not a number", "write a number such as 34.5, or leave it empty")
+    impossible = (numbers < low) | (numbers > high) | np.isinf(numbers)
+    for text in texts[impossible]:
+        faults[text] = (f"is outside {low:g} to {high:g}", "correct it, or leave it empty")
+    numbers[impossible] = np.nan
+    _report(cells, faults, problems)
+    return pd.Series(numbers[codes], index=cells.index, name=cells.name)
+
+
+def parse_sexes(cells: pd.Series, *, problems: list[BadRow] | None = None) -> pd.Series:
+    """The text "female" or "male", and missing for no answer or any other.
+
+    >>> parse_sexes(pd.Series(["M", "Female", "non-binary", ""])).tolist()
+    ['male', 'female', nan, nan]
+    """
+    stated = cells[~is_missing(cells)].unique()
+    sexes = {text: _SEXES[header_key(text)] for text in stated if header_key(text) in _SEXES}
+    fault = ("is not understood", "write female, male or other, or leave it empty")
+    _report(cells, {text: fault for text in stated if text not in sexes}, problems)
+    return cells.map(sexes).astype("str")
+
+
+def _decimal_mark(texts: pd.Series) -> str | None:
+    """The column's decimal mark, if the cells that cannot be thousands all use the same one."""
+    clear = texts[~texts.str.fullmatch(_MAYBE_THOUSANDS)]
+    marks = [mark for mark in ".," if clear.str.fullmatch(f"[+-]?[0-9]*[{mark}][0-9]+").any()]
+    return marks[0] if len(marks) == 1 else None
+
+
+def _readings(text: str, mark: str | None, high: float) -> list[float]:
+    """What a cell may mean: nothing, one number, or two for the likes of 1,234."""
+    text = _YEARS.sub("", unicodedata.normalize("NFKC", text)).replace("−", "-").lstrip("'")
+    pointed = text.replace(",", ".")
+    decimal = [float(pointed)] if re.fullmatch(_NUMBER, pointed) else []
+    grouped = _GROUPED.fullmatch(text)
+    if not grouped:
+        return decimal
+    whole = float(f"{grouped[1].replace(grouped[2], '')}.{grouped[3] or 0}")
+    if decimal and (grouped[2] == mark or abs(whole) > high):
+        return decimal
+    return [whole] if mark else [*decimal, whole]
+
+
+def _report(
+    cells: pd.Series, faults: Mapping[str, tuple[str, str]], problems: list[BadRow] | None
+) -> None:
+    if not faults:
+        return
+    rows = [
+        BadRow(where(label), f"{cells.name or 'the value'} {shown(text)} {problem}", fix)
+        for label, text in cells[cells.isin(list(faults))].items()
+        for problem, fix in [faults[text]]
+    ]
+    if problems is None:
+        raise BadRows(cells.attrs.get("source", "The table"), rows)
+    problems.extend(rows)
