@@ -1,0 +1,152 @@
+"""What does a model say about speakers that it has never heard?
+
+Every route here keeps a scored speaker out of training, and so out of feature selection, scaling,
+rebalancing and tuning, which all happen inside an estimator's `fit`.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import pandas as pd
+
+from ..ages import AgeRange
+from ..corpus.splits import speaker_folds
+from ..errors import InputError
+from ..progress import Progress, no_progress
+from .features import extract
+from .kinds import model_kind
+from .model import Model, Predictions, name_some, tabulate
+from .training import Trainer, span, with_targets
+from .workspace import DEFAULT_WORKSPACE, Workspace
+
+PERCEIVED_FOLDS = 10
+
+
+def holdout(
+    kind: str,
+    train_clips: pd.DataFrame,
+    test_clips: pd.DataFrame,
+    *,
+    age_range: AgeRange | None = None,
+    options: Mapping[str, object] | None = None,
+    labels: pd.DataFrame | None = None,
+    seed: int = 0,
+    workspace: Workspace = DEFAULT_WORKSPACE,
+    progress: Progress = no_progress,
+) -> tuple[Model, Predictions]:
+    """Train on one set of clips and predict the other. A speaker in both is only tested."""
+    shared = train_clips["speaker"].isin(test_clips["speaker"])
+    if len(train_clips) and shared.all():
+        raise InputError(
+            "Every training speaker is also a test speaker, which leaves nobody to train on. "
+            "If they are different people, give them different ids."
+        )
+    trainer = Trainer.prepare(
+        kind, train_clips[~shared], age_range, options, labels, seed, workspace, progress
+    )
+    extractor = model_kind(kind).estimator.extractor(trainer.options, workspace)
+    test = extract(extractor, test_clips, trainer.bandwidth_hz, workspace, progress)
+    heard = trainer.extraction.clips
+    both = pd.concat([heard, test.clips], ignore_index=True)
+    _refuse_copies(
+        both[both["sound_hash"].isin({*heard["sound_hash"]} & {*test.clips["sound_hash"]})]
+    )
+    model = trainer.fit(trainer.extraction)
+    predictions = model.estimate(test)
+    notes = list(predictions.notes)
+    if shared.any():
+        names = name_some(train_clips.loc[shared, "speaker"])
+        notes.append(f"Speakers in both sets were left out of training: {names}.")
+    if len(ages := with_targets(test.clips, labels)["age"]):
+        notes += model.unheard_ages(span(ages), "is tested on")
+    return model, Predictions(predictions.table, model.left_out | test.left_out, tuple(notes))
+
+
+def cross_validate(
+    kind: str,
+    clips: pd.DataFrame,
+    *,
+    folds: int | None = 5,
+    age_range: AgeRange | None = None,
+    options: Mapping[str, object] | None = None,
+    labels: pd.DataFrame | None = None,
+    seed: int = 0,
+    workspace: Workspace = DEFAULT_WORKSPACE,
+    progress: Progress = no_progress,
+) -> Predictions:
+    """Predict each clip that has an age, with a model trained on the other folds of speakers.
+
+    With `folds=None`, each speaker is a fold.
+    """
+    trainer = Trainer.prepare(kind, clips, age_range, options, labels, seed, workspace, progress)
+    return _out_of_fold(trainer, folds, shortcut=folds is None)
+
+
+def predict_perceived(
+    kind: str,
+    clips: pd.DataFrame,
+    labels: pd.DataFrame,
+    *,
+    age_range: AgeRange | None = None,
+    options: Mapping[str, object] | None = None,
+    seed: int = 0,
+    workspace: Workspace = DEFAULT_WORKSPACE,
+    progress: Progress = no_progress,
+) -> Predictions:
+    """Predict how old each labelled speaker sounds, from the other speakers' labels.
+
+    The GMMs leave out one speaker at a time, as in their paper; the other kinds, a tenth.
+    """
+    trainer = Trainer.prepare(kind, clips, age_range, options, labels, seed, workspace, progress)
+    return _out_of_fold(trainer, PERCEIVED_FOLDS, shortcut=True)
+
+
+def _out_of_fold(trainer: Trainer, folds: int | None, *, shortcut: bool) -> Predictions:
+    everyone = trainer.extraction
+    _refuse_copies(everyone.clips)
+    if shortcut and (predictions := _leave_one_out(trainer)):
+        return predictions
+    fold_of_clip = _assign_folds(everyone.clips, folds, trainer.seed)
+    parts: list[Predictions] = []
+    for fold in sorted(set(fold_of_clip)):
+        trainer.progress("Cross-validating", len(parts), fold_of_clip.nunique())
+        model = trainer.fit(everyone.where(fold_of_clip != fold))
+        parts.append(model.estimate(everyone.where(fold_of_clip == fold)))
+    trainer.progress("Cross-validating", len(parts), len(parts))
+    table = pd.concat([part.table for part in parts]).sort_values("clip", ignore_index=True)
+    whole = replace(model, trained_ages=span(everyone.clips["age"]))
+    notes = (
+        *whole.unheard_ages(model.age_range, "was asked about"),
+        *(f"In the last fold: {note}" for note in model.estimator.describe()),
+    )
+    return Predictions(table, everyone.left_out, notes)
+
+
+def _leave_one_out(trainer: Trainer) -> Predictions | None:
+    everyone = trainer.extraction
+    estimator = model_kind(trainer.kind).estimator
+    estimates = estimator.leave_one_out(trainer.training(everyone), trainer.options)
+    if estimates is None:
+        return None
+    table = tabulate(everyone.clips, estimates).sort_values("clip", ignore_index=True)
+    return Predictions(table, everyone.left_out, trainer.fit(everyone).notes)
+
+
+def _assign_folds(clips: pd.DataFrame, folds: int | None, seed: int) -> "pd.Series[int]":
+    n_speakers = clips["speaker"].nunique()
+    if n_speakers < 2 or (folds is not None and folds < 2):
+        raise InputError("Cross-validation needs at least two speakers and two folds.")
+    return speaker_folds(clips, min(folds or n_speakers, n_speakers), seed=seed)
+
+
+def _refuse_copies(clips: pd.DataFrame) -> None:
+    """One recording under two ids would be tested on a model that has learnt it by heart."""
+    copies = clips[clips.groupby("sound_hash")["speaker"].transform("nunique") > 1]
+    if copies.empty:
+        return
+    names = copies["clip"] + " (speaker " + copies["speaker"] + ")"
+    groups = names.groupby(copies["sound_hash"]).agg(lambda same: " = ".join(sorted(same)))
+    raise InputError(
+        f"The same audio is listed under different speakers, so a test would be unfair: "
+        f"{name_some(groups)}. Remove the duplicates, or give them one speaker id."
+    )

@@ -1,0 +1,1 @@
+"""Minematsu, Yamauchi and Hirose's estimator: the ages of the most similar voices."""

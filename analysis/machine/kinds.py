@@ -1,0 +1,75 @@
+"""Which kinds of model are there? Asking loads none of their libraries."""
+
+import importlib
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ..errors import InputError
+
+if TYPE_CHECKING:
+    from .estimator import Estimator
+
+
+@dataclass(frozen=True)
+class ModelKind:
+    title: str
+    description: str
+    min_speakers: int
+    """The fewest training speakers that it accepts."""
+
+    estimator_path: str
+
+    @property
+    def estimator(self) -> "type[Estimator]":
+        module, _, name = self.estimator_path.rpartition(".")
+        found: type[Estimator] = getattr(importlib.import_module(module, __package__), name)
+        return found
+
+
+MODEL_KINDS = {
+    "null": ModelKind(
+        "Null model", "Always guesses the training speakers' mean age.", 1, ".null.TrainingMean"
+    ),
+    "svr": ModelKind(
+        "SVR",
+        "Huckvale and Webb's support vector regression on 6,373 openSMILE features.",
+        8,
+        ".svr.estimator.Svr",
+    ),
+    "svr-balanced": ModelKind(
+        "Rebalanced SVR",
+        "The SVR, with interpolated training rows for the rarer sex and for speakers over 50.",
+        8,
+        ".svr.estimator.BalancedSvr",
+    ),
+    "gmm-label": ModelKind(
+        "GMM by label",
+        "Minematsu et al.: the weighted mean age of the speakers whose voices are most alike.",
+        4,
+        ".gmm.estimator.GmmByLabel",
+    ),
+    "gmm-distribution": ModelKind(
+        "GMM by distribution",
+        "Minematsu et al.: mixes the speakers' age distributions, and averages around the peak.",
+        4,
+        ".gmm.estimator.GmmByDistribution",
+    ),
+    "gmm-peak": ModelKind(
+        "GMM by peak",
+        "Minematsu et al.: mixes the speakers' age distributions, and takes the peak.",
+        4,
+        ".gmm.estimator.GmmByPeak",
+    ),
+    "whisper": ModelKind(
+        "Whisper",
+        "Recommended: regression on the layers of Whisper's encoder, with 90% intervals.",
+        10,
+        ".whisper.estimator.Whisper",
+    ),
+}
+
+
+def model_kind(name: str) -> ModelKind:
+    if name not in MODEL_KINDS:
+        raise InputError(f"There is no model {name!r}. Choose from: {', '.join(MODEL_KINDS)}.")
+    return MODEL_KINDS[name]

@@ -1,0 +1,119 @@
+"""A trained model: what does it say about these clips, and where should it not be trusted?"""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from ..ages import OLDEST_AGE, SEXES, AgeRange
+from ..progress import Progress, no_progress
+from .estimator import UNKNOWN_SEX, Estimates, Estimator
+from .features import Extraction, extract
+from .workspace import DEFAULT_WORKSPACE, Workspace
+
+Target = Literal["true", "perceived"]
+
+CLIPS_PER_BATCH = 500
+TOLERATED_GAP_YEARS = 2
+
+
+@dataclass(frozen=True)
+class Predictions:
+    table: pd.DataFrame
+    """`clip,speaker,estimate,low,high`, sorted by clip. The last two bound a 90% interval, and are
+    NaN for a model that gives none."""
+
+    left_out: dict[str, str] = field(default_factory=dict)
+    """The reason, for each clip that could not be used."""
+
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Model:
+    kind: str
+    options: Any
+    estimator: Estimator
+    target: Target
+    age_range: AgeRange
+    """The ages that it was asked to consider."""
+
+    trained_ages: AgeRange
+    """The ages that it has heard."""
+
+    bandwidth_hz: int
+    n_speakers: int
+    n_clips: int
+    seed: int
+    left_out: dict[str, str] = field(default_factory=dict)
+    """The reason, for each training clip that could not be used. It is not saved."""
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return (*self.unheard_ages(self.age_range, "was asked about"), *self.estimator.describe())
+
+    def unheard_ages(self, ages: AgeRange, verb: str) -> tuple[str, ...]:
+        heard = self.trained_ages
+        if max(heard.low - ages.low, ages.high - heard.high) <= TOLERATED_GAP_YEARS:
+            return ()
+        return (
+            f"The model was trained on ages {heard} but {verb} ages {ages}. "
+            f"Do not trust it on voices outside {heard}.",
+        )
+
+    def predict(
+        self,
+        clips: pd.DataFrame,
+        *,
+        workspace: Workspace = DEFAULT_WORKSPACE,
+        progress: Progress = no_progress,
+    ) -> Predictions:
+        """Estimate each clip from its audio and its speaker's sex. Ages in `clips` are not read."""
+        extractor = self.estimator.extractor(self.options, workspace)
+        return self.estimate(extract(extractor, clips, self.bandwidth_hz, workspace, progress))
+
+    def estimate(self, extraction: Extraction) -> Predictions:
+        """The second half of `predict`, for features that are already extracted."""
+        clips = extraction.clips
+        sexes = known_sexes(clips).to_numpy(str)
+        tables = [tabulate(clips[:0], Estimates(np.empty(0)))]
+        for start in range(0, len(clips), CLIPS_PER_BATCH):
+            rows = np.arange(start, min(start + CLIPS_PER_BATCH, len(clips)))
+            estimates = self.estimator.predict(extraction.features.take(rows), sexes[rows])
+            tables.append(tabulate(clips.iloc[rows], estimates))
+        table = pd.concat(tables).sort_values("clip", ignore_index=True)
+        return Predictions(table, extraction.left_out, (*self.notes, *self._narrow_clips(clips)))
+
+    def _narrow_clips(self, clips: pd.DataFrame) -> tuple[str, ...]:
+        """Wider audio is cut down to the model's band, but nothing can widen narrower audio."""
+        narrow = clips.loc[clips["recorded_bandwidth_hz"] < 0.6 * self.bandwidth_hz, "clip"]
+        if narrow.empty:
+            return ()
+        return (
+            f"The model was trained on sound up to {self.bandwidth_hz} Hz. Estimates are less "
+            f"reliable for clips with a much narrower band: {name_some(narrow)}.",
+        )
+
+
+def known_sexes(clips: pd.DataFrame) -> "pd.Series[str]":
+    sexes = clips.reindex(columns=["sex"])["sex"].astype(object)
+    return sexes.where(sexes.isin(SEXES), UNKNOWN_SEX).astype(str)
+
+
+def tabulate(clips: pd.DataFrame, estimates: Estimates) -> pd.DataFrame:
+    years = {
+        name: np.nan if values is None else np.clip(values, 0, OLDEST_AGE).astype(float)
+        for name, values in vars(estimates).items()
+    }
+    return clips[["clip", "speaker"]].assign(**years)
+
+
+def name_some(names: "pd.Series[str]", at_most: int = 5) -> str:
+    """
+    >>> name_some(pd.Series(["c", "a", "b", "a"]), at_most=2)
+    'a, b and 1 more'
+    """
+    distinct = sorted(set(names))
+    rest = f" and {len(distinct) - at_most} more" if len(distinct) > at_most else ""
+    return ", ".join(distinct[:at_most]) + rest

@@ -1,0 +1,82 @@
+"""How is a model kept in a file that is safe to take from a stranger?
+
+It is a zip of `model.json` and NumPy arrays. Nothing is pickled, so loading runs no code.
+"""
+
+import dataclasses
+import io
+import json
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import ConfigDict, TypeAdapter
+
+from ..ages import AgeRange
+from ..errors import InputError
+from .kinds import model_kind
+from .model import Model
+from .options import read_options
+
+FORMAT_VERSION = 1
+DOCUMENT = "model.json"
+
+
+def save_model(model: Model, path: Path | str) -> None:
+    arrays: dict[str, NDArray[Any]] = {}
+
+    def encode(value: Any) -> Any:
+        if isinstance(value, np.ndarray):
+            arrays[name := f"{len(arrays)}.npy"] = value
+            return {"$array": name}
+        if isinstance(value, np.generic):
+            return value.item()
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+
+    fields = {name: value for name, value in vars(model).items() if name != "left_out"}
+    document = json.dumps({"format_version": FORMAT_VERSION, **fields}, default=encode, indent=1)
+    draft = Path(f"{path}.part")
+    with zipfile.ZipFile(draft, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(DOCUMENT), document)
+        for name, array in arrays.items():
+            with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as file:
+                np.save(file, array, allow_pickle=False)
+    draft.replace(path)
+
+
+def load_model(path: Path | str) -> Model:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return _read(archive, path)
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{path} is not a voxage model, or is damaged. Make one with: "
+            "voxage evaluate CORPUS --model KIND --save FILE"
+        ) from error
+
+
+def _read(archive: zipfile.ZipFile, path: Path | str) -> Model:
+    def decode(value: dict[str, Any]) -> Any:
+        if "$array" in value:
+            return np.load(io.BytesIO(archive.read(value["$array"])), allow_pickle=False)
+        return value
+
+    fields = dict(json.loads(archive.read(DOCUMENT), object_hook=decode))
+    if (version := fields.pop("format_version")) > FORMAT_VERSION:
+        raise InputError(
+            f"{path} is in model format {version}, and this voxage reads up to {FORMAT_VERSION}. "
+            "Upgrade voxage."
+        )
+    # pydantic takes a config only for a container, and passes it on to the dataclasses inside.
+    in_a_list: Any = list[model_kind(fields["kind"]).estimator]  # type: ignore[misc,valid-type]
+    adapter = TypeAdapter(in_a_list, config=ConfigDict(arbitrary_types_allowed=True))
+    fields["estimator"] = adapter.validate_python([fields["estimator"]])[0]
+    fields["options"] = read_options(fields["kind"], fields["options"])
+    for name in ("age_range", "trained_ages"):
+        fields[name] = AgeRange(**fields[name])
+    return Model(**fields)

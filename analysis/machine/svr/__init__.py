@@ -1,0 +1,1 @@
+"""Huckvale and Webb's estimator: openSMILE features and support vector regression."""

@@ -1,0 +1,177 @@
+"""How old is this voice, by the paper's SVR?"""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pydantic import Field
+
+from ...ages import SEXES, uniform_mae
+from ...corpus.splits import speaker_folds
+from ..estimator import Estimates, Estimator, Sexes, Training
+from ..features import Features
+from ..workspace import Workspace
+from .regression import (
+    Parameters,
+    Regression,
+    Scaler,
+    correlated_columns,
+    fit_regression,
+    rbf_kernel,
+    solve,
+)
+from .rows import MOST_ROWS, read_rows, real_rows, rebalance, thin
+from .smile import SmileFunctionals
+
+POOLED = "pooled"
+FEWEST_SPEAKERS_OF_A_SEX = 8
+TUNING_FOLDS = 4
+TUNING_GRID = [
+    Parameters(cost, gamma, epsilon)
+    for gamma in (0.125, 0.25, 0.5, 1)
+    for cost in (0.5, 2, 8, 32)
+    for epsilon in (0.001, 0.1)
+]
+
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+
+
+@dataclass(frozen=True)
+class SvrOptions:
+    by_sex: bool = True
+    tune: bool = False
+    """Choose the next three by cross-validation inside the training set."""
+
+    cost: Positive = 8
+    gamma: Positive = 0.25
+    epsilon: Positive = 0.1
+    min_correlation: Annotated[float, Field(ge=0, lt=1)] = 0.1
+
+
+@dataclass(frozen=True)
+class BalancedSvrOptions(SvrOptions):
+    cost: Positive = 32
+    gamma: Positive = 0.125
+    epsilon: Positive = 0.001
+
+
+@dataclass(frozen=True)
+class Svr(Estimator):
+    regressions: dict[str, Regression]
+    """The pooled one, and one for each sex that has enough speakers."""
+
+    parameters: Parameters
+    notes: list[str]
+
+    options_type: ClassVar[type[Any]] = SvrOptions
+
+    @classmethod
+    def extractor(cls, options: SvrOptions, workspace: Workspace) -> SmileFunctionals:
+        return SmileFunctionals()
+
+    @classmethod
+    def fit(cls, training: Training, options: SvrOptions) -> Self:
+        parameters = Parameters(options.cost, options.gamma, options.epsilon)
+        if options.tune:
+            parameters = cls._tune(training, options)
+        rows = cls._rows(training.clips, training.seed)
+        matrix, ages = read_rows(rows, training.features), rows["age"].to_numpy(float)
+        columns = correlated_columns(matrix, ages, options.min_correlation)
+        regressions = {
+            group: fit_regression(matrix[members], ages[members], columns, parameters)
+            for group, members in _groups(rows, options.by_sex).items()
+        }
+        return cls(regressions, parameters, list(_notes(rows, regressions, parameters, options)))
+
+    def predict(self, features: Features, sexes: Sexes) -> Estimates:
+        matrix, ages = features.matrix(), np.empty(len(features))
+        for group, members in _route(sexes, list(self.regressions)):
+            ages[members] = self.regressions[group].predict(matrix[members])
+        return Estimates(ages)
+
+    def describe(self) -> tuple[str, ...]:
+        return tuple(self.notes)
+
+    @classmethod
+    def _rows(cls, clips: pd.DataFrame, seed: int) -> pd.DataFrame:
+        return thin(real_rows(clips), np.random.default_rng(seed))
+
+    @classmethod
+    def _tune(cls, training: Training, options: SvrOptions) -> Parameters:
+        """Selection, scaling and rebalancing are all redone in each inner fold."""
+        clips = training.clips
+        folds = speaker_folds(clips, TUNING_FOLDS, seed=training.seed).to_numpy()
+        estimates = np.empty((len(TUNING_GRID), len(clips)))
+        for fold in range(TUNING_FOLDS):
+            rows = cls._rows(clips[folds != fold], training.seed)
+            held = np.flatnonzero(folds == fold)
+            estimates[:, held] = _try_grid(training, rows, held, options)
+            training.progress("Tuning the SVR", fold + 1, TUNING_FOLDS)
+        errors = estimates - clips["age"].to_numpy()
+        scores = [uniform_mae(row, clips["age"], clips["sex"]) or 0.0 for row in errors]
+        return TUNING_GRID[int(np.argmin(scores))]
+
+
+@dataclass(frozen=True)
+class BalancedSvr(Svr):
+    options_type: ClassVar[type[Any]] = BalancedSvrOptions
+
+    @classmethod
+    def _rows(cls, clips: pd.DataFrame, seed: int) -> pd.DataFrame:
+        rng = np.random.default_rng(seed)
+        return thin(rebalance(real_rows(clips), rng), rng)
+
+
+def _groups(rows: pd.DataFrame, by_sex: bool) -> dict[str, slice | NDArray[np.intp]]:
+    """Each regression's rows. The largest comes first, while the least memory is in use."""
+    groups: dict[str, slice | NDArray[np.intp]] = {POOLED: slice(None)}
+    for sex in SEXES if by_sex else ():
+        members = np.flatnonzero(rows["sex"] == sex)
+        if rows["speaker"].iloc[members].nunique() >= FEWEST_SPEAKERS_OF_A_SEX:
+            groups[sex] = members
+    return groups
+
+
+def _route(sexes: Sexes, groups: list[str]) -> Iterator[tuple[str, NDArray[np.intp]]]:
+    routes = np.where(np.isin(sexes, groups), sexes, POOLED)
+    for group in np.unique(routes):
+        yield str(group), np.flatnonzero(routes == group)
+
+
+def _try_grid(
+    training: Training, rows: pd.DataFrame, held: NDArray[np.intp], options: SvrOptions
+) -> NDArray[np.float64]:
+    """Estimate the held clips with each set of parameters. One kernel serves each gamma."""
+    matrix, ages = read_rows(rows, training.features), rows["age"].to_numpy(float)
+    columns = correlated_columns(matrix, ages, options.min_correlation)
+    groups = _groups(rows, options.by_sex)
+    estimates = np.empty((len(TUNING_GRID), len(held)))
+    for group, asked in _route(training.clips["sex"].to_numpy(str)[held], list(groups)):
+        members = groups[group]
+        scale = Scaler.fit(matrix[members], columns)
+        known, new = scale(matrix[members]), scale(training.features.take(held[asked]).matrix())
+        for gamma, grid in itertools.groupby(enumerate(TUNING_GRID), lambda item: item[1].gamma):
+            kernel, to_new = rbf_kernel(known, known, gamma), rbf_kernel(new, known, gamma)
+            for index, parameters in grid:
+                support, weights, intercept = solve(kernel, ages[members], parameters)
+                estimates[index, asked] = to_new[:, support] @ weights + intercept
+    return estimates
+
+
+def _notes(
+    rows: pd.DataFrame, fitted: dict[str, Regression], chosen: Parameters, options: SvrOptions
+) -> Iterator[str]:
+    if options.tune:
+        yield f"Tuning chose cost={chosen.cost}, gamma={chosen.gamma}, epsilon={chosen.epsilon}."
+    if len(rows) == MOST_ROWS:
+        yield f"The SVR learnt from a random {MOST_ROWS:,} rows, the most that it takes."
+    for sex in SEXES:
+        if options.by_sex and sex not in fitted and (rows["sex"] == sex).any():
+            yield (
+                f"There are fewer than {FEWEST_SPEAKERS_OF_A_SEX} {sex} training speakers, so "
+                f"{sex} voices use the pooled model."
+            )

@@ -1,0 +1,142 @@
+"""How do clips and their ages, true or perceived, become a model?"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from ..ages import OLDEST_AGE, AgeRange
+from ..errors import InputError
+from ..progress import Progress, no_progress
+from .estimator import Training
+from .features import Extraction, extract, training_bandwidth_hz, with_hashes
+from .kinds import model_kind
+from .model import Model, Target, known_sexes, name_some
+from .options import read_options
+from .workspace import DEFAULT_WORKSPACE, Workspace
+
+
+def train(
+    kind: str,
+    clips: pd.DataFrame,
+    *,
+    age_range: AgeRange | None = None,
+    options: Mapping[str, object] | None = None,
+    labels: pd.DataFrame | None = None,
+    seed: int = 0,
+    workspace: Workspace = DEFAULT_WORKSPACE,
+    progress: Progress = no_progress,
+) -> Model:
+    """Learn true age or, given perceptual `labels` (`speaker,mean[,sd,noisy]`), perceived age.
+
+    Clips with no age to learn are passed over. `age_range` defaults to that of the others.
+    """
+    trainer = Trainer.prepare(kind, clips, age_range, options, labels, seed, workspace, progress)
+    return trainer.fit(trainer.extraction)
+
+
+def with_targets(clips: pd.DataFrame, labels: pd.DataFrame | None) -> pd.DataFrame:
+    """The clips that have an age to learn, with it in `age`, in an order that is theirs alone."""
+    if labels is None:
+        clips = clips.assign(age_sd=np.nan)
+    else:
+        known = labels.astype({"speaker": str}).set_index("speaker")
+        if "noisy" in known:
+            known = known[~known["noisy"].fillna(False).astype(bool)]
+        known = known.reindex(index=clips["speaker"], columns=["mean", "sd"]).astype(float)
+        clips = clips.assign(age=known["mean"].to_numpy(), age_sd=known["sd"].to_numpy())
+    clips = clips.assign(sex=known_sexes(clips), age=clips["age"].astype(float))
+    return with_hashes(clips.dropna(subset="age")).sort_values(["speaker", "audio_hash", "clip"])
+
+
+def span(ages: "pd.Series[float]") -> AgeRange:
+    """
+    >>> str(span(pd.Series([20.5, 61.2])))
+    '20-62'
+    """
+    low = min(math.floor(ages.min()), OLDEST_AGE - 1)
+    return AgeRange(low, max(math.ceil(ages.max()), low + 1))
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """A corpus's features, from any part of which a model can be fitted."""
+
+    kind: str
+    options: Any
+    target: Target
+    age_range: AgeRange | None
+    bandwidth_hz: int
+    extraction: Extraction
+    seed: int
+    workspace: Workspace
+    progress: Progress
+
+    @classmethod
+    def prepare(
+        cls,
+        kind: str,
+        clips: pd.DataFrame,
+        age_range: AgeRange | None,
+        options: Mapping[str, object] | None,
+        labels: pd.DataFrame | None,
+        seed: int,
+        workspace: Workspace,
+        progress: Progress,
+    ) -> Self:
+        settings = read_options(kind, options)
+        target: Target = "true" if labels is None else "perceived"
+        clips = with_targets(clips, labels)
+        _require_speakers(kind, target, clips, {})
+        extractor = model_kind(kind).estimator.extractor(settings, workspace)
+        bandwidth_hz = training_bandwidth_hz(clips, workspace)
+        extraction = extract(extractor, clips, bandwidth_hz, workspace, progress)
+        _require_speakers(kind, target, extraction.clips, extraction.left_out)
+        return cls(
+            kind, settings, target, age_range, bandwidth_hz, extraction, seed, workspace, progress
+        )
+
+    def training(self, part: Extraction) -> Training:
+        _require_speakers(self.kind, self.target, part.clips, {})
+        return Training(
+            clips=part.clips,
+            features=part.features,
+            age_range=self.age_range or span(part.clips["age"]),
+            bandwidth_hz=self.bandwidth_hz,
+            seed=self.seed,
+            workspace=self.workspace,
+            progress=self.progress,
+        )
+
+    def fit(self, part: Extraction) -> Model:
+        training = self.training(part)
+        return Model(
+            kind=self.kind,
+            options=self.options,
+            estimator=model_kind(self.kind).estimator.fit(training, self.options),
+            target=self.target,
+            age_range=training.age_range,
+            trained_ages=span(part.clips["age"]),
+            bandwidth_hz=self.bandwidth_hz,
+            n_speakers=int(part.clips["speaker"].nunique()),
+            n_clips=len(part.clips),
+            seed=self.seed,
+            left_out=part.left_out,
+        )
+
+
+def _require_speakers(
+    kind: str, target: Target, clips: pd.DataFrame, left_out: dict[str, str]
+) -> None:
+    needed, found = model_kind(kind).min_speakers, clips["speaker"].nunique()
+    if found >= needed:
+        return
+    reasons = pd.Series([f"{clip} ({reason})" for clip, reason in left_out.items()], dtype=str)
+    raise InputError(
+        f"Too little to train {kind} on: {found} training speakers have a {target} age, and it "
+        f"needs {needed}. Add speakers, or ages for those that have none."
+        + (f" Left out: {name_some(reasons)}." if left_out else "")
+    )
