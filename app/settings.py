@@ -39,3 +39,11 @@ class Settings(BaseSettings):
     @property
     def cache_folder(self) -> Path:
         return self.home / "cache"
+
+    def as_environment(self) -> dict[str, str]:
+        """The variables that give another process these same settings."""
+        values = self.model_dump()
+        return {
+            f"VOXAGE_{name.upper()}": "" if value is None else str(value)
+            for name, value in values.items()
+        }

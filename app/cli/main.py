@@ -6,7 +6,7 @@ import typer
 
 from voxage.analysis.errors import InputError
 
-from . import serve
+from . import backup, corpus, model, serve, start, study
 
 cli = typer.Typer(
     name="voxage",
@@ -22,11 +22,39 @@ def voxage() -> None:
     """How old does this voice sound? Listening tests, labels, and humans against machines."""
 
 
+cli.command()(start.demo)
+cli.command()(start.start)
 cli.command()(serve.serve)
+cli.command()(serve.worker)
+cli.add_typer(corpus.commands, name="corpus")
+cli.add_typer(study.commands, name="study")
+cli.add_typer(model.commands, name="model")
+cli.command()(backup.backup)
+cli.command()(backup.restore)
 
 
 def main() -> None:
     try:
         cli()
-    except (InputError, OSError) as error:
-        sys.exit(f"Error: {error}")
+    except Exception as error:
+        if message := _explain(error):
+            sys.exit(f"Error: {message}")
+        raise
+
+
+def _explain(error: Exception) -> str | None:
+    """A message for what the user can mend. Anything else is our fault, and keeps its traceback."""
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, OSError):
+        return f"{error.filename}: {error.strerror}." if error.filename else str(error)
+
+    from pydantic import ValidationError
+    from sqlalchemy.exc import DatabaseError
+
+    if isinstance(error, DatabaseError):
+        return f"The database failed: {error.orig}"
+    if isinstance(error, ValidationError) and error.title == "Settings":
+        problem = error.errors()[0]
+        return f"VOXAGE_{str(problem['loc'][0]).upper()} cannot be used: {problem['msg']}."
+    return None

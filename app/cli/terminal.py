@@ -18,7 +18,7 @@ err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr
 
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
-    """Show one bar for each step on standard error; in a log, one line for each step."""
+    """Show a bar for the current step on standard error; in a log, one line for each step."""
     from rich import progress as rich
 
     bars = rich.Progress(
@@ -28,12 +28,15 @@ def progress_bars() -> Iterator[Progress]:
         rich.TimeRemainingColumn(),
         console=err,
         transient=True,
+        redirect_stdout=False,
         disable=not err.is_terminal,
     )
     tasks: dict[str, TaskID] = {}
 
     def report(step: str, done: int, total: int) -> None:
         if step not in tasks:
+            for earlier in tasks.values():
+                bars.update(earlier, visible=False)
             tasks[step] = bars.add_task(step, total=total)
             if not err.is_terminal:
                 err.print(f"{step} ({total})")

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from pathlib import Path
 
 from voxage.analysis.errors import InputError
 
@@ -25,3 +26,9 @@ def name_from(text: str) -> str:
     """The nearest usable name, for a default taken from a file or folder."""
     words = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", text).lower())
     return "-".join(words)[:MAX_NAME_LENGTH].strip("-") or "study"
+
+
+def name_of_source(source: Path) -> str:
+    """Manifests are mostly called speakers.csv or the like, so their folder says more."""
+    full = source.resolve()
+    return name_from(full.name if full.is_dir() else full.parent.name)

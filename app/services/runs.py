@@ -1,7 +1,7 @@
 """A study's model runs: queue, cancel or retry them, and read what they predicted."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from datetime import datetime
 from typing import Any, Literal
 
@@ -9,8 +9,7 @@ import pandas as pd
 from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
-from voxage.analysis.errors import InputError
-from voxage.analysis.machine.kinds import MODEL_KINDS
+from voxage.analysis.machine.options import read_options
 
 from ..storage import Store
 from ..storage.frames import read_frame
@@ -61,24 +60,19 @@ def queue_run(
     target: Target = "true",
     options: Mapping[str, Any] | None = None,
 ) -> Run:
-    if kind not in MODEL_KINDS:
-        raise InputError(f"There is no model {kind!r}. Choose from: {', '.join(MODEL_KINDS)}.")
-    name = name or default_name(kind, target)
+    """Queue a model. Asking for the same one again trains it afresh, unless it is pending."""
+    settings = asdict(read_options(kind, options))
+    name = name or (kind if target == "true" else f"{kind}-perceived")
+    for same in _runs(store, run.c.study_id == study.id, run.c.name == name):
+        if (same.kind, same.target, same.options) == (kind, target, settings):
+            if not same.is_pending:
+                retry_run(store, study, same.id)
+            return get_run(store, study, same.id)
     with store.write() as connection:
         run_id = add_run(
-            connection,
-            study,
-            name,
-            kind=kind,
-            target=target,
-            options=dict(options or {}),
-            state="queued",
+            connection, study, name, kind=kind, target=target, options=settings, state="queued"
         )
     return get_run(store, study, run_id)
-
-
-def default_name(kind: str, target: Target) -> str:
-    return kind if target == "true" else f"{kind}-perceived"
 
 
 def add_run(connection: Connection, study: Study, name: str, **values: object) -> int:
@@ -95,7 +89,7 @@ def add_run(connection: Connection, study: Study, name: str, **values: object) -
 
 
 def list_runs(store: Store, study: Study) -> list[Run]:
-    return find_runs(store, run.c.study_id == study.id)
+    return _runs(store, run.c.study_id == study.id)
 
 
 def get_run(store: Store, study: Study, run_id: int) -> Run:
@@ -105,11 +99,8 @@ def get_run(store: Store, study: Study, run_id: int) -> Run:
     raise NotFoundError(f"The study {study.name!r} has no run {run_id}.")
 
 
-def find_runs(store: Store, *conditions: ColumnElement[bool]) -> list[Run]:
-    columns = [run.c[field.name] for field in fields(Run)]
-    with store.connect() as connection:
-        rows = connection.execute(select(*columns).where(*conditions).order_by(run.c.id))
-        return [Run(*row) for row in rows]
+def claimed_run(store: Store, claim: str) -> Run | None:
+    return next(iter(_runs(store, run.c.claim == claim)), None)
 
 
 def cancel_run(store: Store, study: Study, run_id: int) -> None:
@@ -151,6 +142,13 @@ def study_predictions(store: Store, study: Study) -> pd.DataFrame:
     )
     with store.connect() as connection:
         return read_frame(connection, query)
+
+
+def _runs(store: Store, *conditions: ColumnElement[bool]) -> list[Run]:
+    columns = [run.c[field.name] for field in fields(Run)]
+    with store.connect() as connection:
+        rows = connection.execute(select(*columns).where(*conditions).order_by(run.c.id))
+        return [Run(*row) for row in rows]
 
 
 def _move(store: Store, study: Study, run_id: int, sources: tuple[State, ...], to: State) -> None:

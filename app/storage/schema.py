@@ -19,35 +19,28 @@ def alembic_config(connection: Connection | None = None) -> Config:
     return config
 
 
-def current_revision(connection: Connection) -> str | None:
-    return MigrationContext.configure(connection).get_current_revision()
-
-
 def known_revisions() -> list[str]:
     """Every revision of the schema, newest first."""
     scripts = ScriptDirectory.from_config(alembic_config())
     return [script.revision for script in scripts.walk_revisions()]
 
 
-def refuse_newer(revision: str | None, holder: str) -> None:
-    if revision is not None and revision not in known_revisions():
+def upgrade(engine: Engine, holder: str = "The database") -> None:
+    """Migrate in one transaction, and one process at a time."""
+    known = known_revisions()
+    with engine.connect() as connection:
+        revision = MigrationContext.configure(connection).get_current_revision()
+    if revision == known[0]:
+        return
+    if revision is not None and revision not in known:
         raise InputError(
             f"{holder} was written by a newer voxage (schema {revision}; this one knows up to "
-            f"{known_revisions()[0]}). Upgrade voxage to open it. Nothing was changed."
+            f"{known[0]}). Upgrade voxage to open it. Nothing was changed."
         )
-
-
-def upgrade(engine: Engine, target: str = "head") -> None:
-    """Migrate in one transaction, and one process at a time."""
-    with engine.connect() as connection:
-        revision = current_revision(connection)
-    refuse_newer(revision, "The database")
-    if revision == known_revisions()[0]:
-        return
     with engine.connect() as connection:
         _begin_alone(connection)
         connection.detach()  # its settings must not go back to the pool
-        command.upgrade(alembic_config(connection), target)
+        command.upgrade(alembic_config(connection), "head")
         connection.commit()
 
 

@@ -20,10 +20,7 @@ def free_port():
 
 
 def environment(settings):
-    """This process's environment, with the given settings as its only VOXAGE_ variables."""
-    inherited = {key: value for key, value in os.environ.items() if not key.startswith("VOXAGE_")}
-    given = settings.model_dump(exclude_none=True)
-    return inherited | {f"VOXAGE_{key.upper()}": str(value) for key, value in given.items()}
+    return os.environ | settings.as_environment()
 
 
 def voxage(settings, *arguments, **options):

@@ -1,0 +1,48 @@
+"""`voxage corpus ...`."""
+
+from typing import Annotated
+
+import typer
+
+from .options import CorpusSource, current_store
+from .terminal import out, progress_bars
+
+commands = typer.Typer(help="Import, list and delete corpora.", no_args_is_help=True)
+
+
+@commands.command("import")
+def import_(
+    corpus: CorpusSource,
+    name: Annotated[str | None, typer.Option(help="By default, the corpus's folder's.")] = None,
+) -> None:
+    """Check a corpus and copy it in: all of it, or nothing."""
+    from ..services.corpora import corpus_clips, import_corpus
+    from ..services.names import name_of_source
+
+    store = current_store(create=True)
+    with progress_bars() as progress:
+        imported = import_corpus(store, corpus, name or name_of_source(corpus), progress=progress)
+    clips = corpus_clips(store, imported.id)
+    with_age = clips.dropna(subset="age")["speaker"].nunique()
+    out.print(
+        f"Corpus {imported.name}: {len(clips)} clips of {clips['speaker'].nunique()} speakers, "
+        f"{with_age} of them with a true age."
+    )
+
+
+@commands.command("list")
+def list_() -> None:
+    """Name the imported corpora."""
+    from ..services.corpora import list_corpora
+
+    for corpus in list_corpora(current_store()):
+        out.print(corpus.name + ("  (synthetic voices)" if corpus.synthetic else ""))
+
+
+@commands.command()
+def delete(name: str) -> None:
+    """Delete a corpus that no study uses. Your own files are not touched."""
+    from ..services.corpora import delete_corpus
+
+    delete_corpus(current_store(), name)
+    out.print(f"Corpus {name} is deleted.")

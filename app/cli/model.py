@@ -1,0 +1,73 @@
+"""`voxage model ...`: the machines that stand beside a study's listeners."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from .options import StudyName, current_store
+from .terminal import out, progress_bars
+
+commands = typer.Typer(help="Train a study's models, or import predictions.", no_args_is_help=True)
+
+Target = Annotated[
+    Literal["true", "perceived"],
+    typer.Option(help="The age to learn: the corpus's, or the listeners' labels."),
+]
+
+
+@commands.command()
+def train(
+    study: StudyName,
+    model: Annotated[str, typer.Option(help="The kind: see `voxage evaluate --help`.")],
+    name: Annotated[str | None, typer.Option(help="By default, the kind.")] = None,
+    target: Target = "true",
+    option: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=VALUE", help="A setting of that kind.")
+    ] = None,
+    wait: Annotated[bool, typer.Option(help="Train now; otherwise leave it to a worker.")] = True,
+) -> None:
+    """Train a model, and let it predict the clips that listeners hear."""
+    from ..services.runs import queue_run
+    from ..services.studies import get_study
+    from ..worker.loop import see_through
+    from .run_watch import runs_in_terminal
+
+    store = current_store()
+    found = get_study(store, study)
+    run = queue_run(store, found, model, name=name, target=target, options=parse_options(option))
+    if not wait:
+        out.print(f"Model {run.name} is queued.")
+        return
+    with runs_in_terminal(store, found, [run]):
+        run = see_through(store, found, run)
+    if run.state != "done":
+        raise typer.Exit(1)  # the reason has just been shown
+
+
+@commands.command("import")
+def import_(
+    study: StudyName,
+    file: Annotated[Path, typer.Argument(help="A table of `estimate` by `speaker` or `clip`.")],
+    name: Annotated[str, typer.Option(help="What to call this model.")],
+    target: Target = "true",
+) -> None:
+    """Add anyone's predictions as one more model."""
+    from ..services.imported import import_predictions
+    from ..services.studies import get_study
+    from .run_watch import show_outcome
+
+    store = current_store()
+    show_outcome(import_predictions(store, get_study(store, study), file, name, target))
+
+
+@commands.command("list")
+def list_(study: StudyName) -> None:
+    """Show each model's state, and the file that `voxage predict` takes."""
+    from ..services.runs import list_runs
+    from ..services.studies import get_study
+
+    store = current_store()
+    for run in list_runs(store, get_study(store, study)):
+        saved = store.files.model(run.model_file) if run.model_file else ""
+        out.print(f"{run.name}  {run.state}  {run.error or saved}".rstrip())

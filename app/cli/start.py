@@ -1,0 +1,94 @@
+"""`voxage start` and `voxage demo`: from recordings to a running study in one command."""
+
+import socket
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from .options import (
+    DEFAULT_HOST,
+    DEFAULT_PORT,
+    Config,
+    CorpusSource,
+    Host,
+    Port,
+    Preset,
+    config_text,
+    current_store,
+)
+from .study import describe
+from .terminal import out, progress_bars
+
+if TYPE_CHECKING:
+    from ..services.studies import Study
+    from ..storage import Store
+
+
+def start(
+    corpus: CorpusSource,
+    name: Annotated[
+        str | None, typer.Option(help="The study's name; by default, the corpus's folder's.")
+    ] = None,
+    preset: Preset = None,
+    config: Config = None,
+    host: Host = DEFAULT_HOST,
+    port: Port = DEFAULT_PORT,
+) -> None:
+    """Import a corpus, open a study on it, train the models and serve.
+
+    Run again, it carries on where it was.
+    """
+    from ..services.launch import launch_study
+    from ..services.names import name_of_source
+    from ..services.training import queue_default_runs
+    from ..web.serving import listen
+
+    listening = listen(host, port)
+    store = current_store(create=True)
+    with progress_bars() as progress:
+        study = launch_study(
+            store,
+            corpus,
+            name or name_of_source(corpus),
+            preset=preset,
+            config=config_text(config),
+            progress=progress,
+        )
+    _run(store, study, listening, queue_default_runs(store, study))
+
+
+def demo(host: Host = DEFAULT_HOST, port: Port = DEFAULT_PORT) -> None:
+    """Try everything on synthetic voices and simulated listeners.
+
+    It needs no data and no network. You can take the test too.
+    """
+    from ..services.demo import DEMO_MODELS, launch_demo, simulated_audience
+    from ..services.training import queue_default_runs
+    from ..web.serving import listen
+
+    listening = listen(host, port)
+    store = current_store(create=True)
+    with progress_bars() as progress:
+        study = launch_demo(store, progress)
+    notes = queue_default_runs(store, study, DEMO_MODELS)
+    with simulated_audience(store, study):
+        _run(store, study, listening, notes)
+
+
+def _run(store: "Store", study: "Study", listening: socket.socket, notes: list[str]) -> None:
+    from urllib.parse import quote
+
+    from ..services.accounts import sign_in_link
+    from ..services.runs import list_runs
+    from ..web.serving import base_url, serve_until_stopped
+    from ..worker.companion import companion_worker
+    from .run_watch import runs_in_terminal
+
+    url, name = base_url(store.settings, listening), quote(study.name)
+    describe(store, study, notes)
+    out.print(f"\n  Listeners:  {url}/s/{name}")
+    out.print(f"  Admin:      {url}{sign_in_link(store, next_path=f'/admin/studies/{name}')}")
+    out.print("\nThe admin's link works once. Ctrl-C stops; the same command carries on.\n")
+    with companion_worker(store.settings), runs_in_terminal(store, study, list_runs(store, study)):
+        serve_until_stopped(listening)
+    out.print(f"Stopped. Your data is kept in {store.files.root}.")

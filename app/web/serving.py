@@ -1,0 +1,76 @@
+"""Run the web application under uvicorn."""
+
+import multiprocessing
+import os
+import signal
+import socket
+import threading
+from contextlib import suppress
+
+import uvicorn
+from fastapi import FastAPI
+from uvicorn.supervisors import Multiprocess
+
+from voxage.analysis.errors import InputError
+
+from ..settings import Settings
+from .server import create_app
+
+_BACKLOG = 2048
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Take the port before any slow work, so that a clash is told at once."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listening = socket.create_server((host, port), family=family, backlog=_BACKLOG)
+    except OSError as error:
+        raise InputError(
+            f"Cannot listen on {host}, port {port}: {error.strerror}. If voxage is already "
+            "running there, use that one; otherwise choose another --port or --host."
+        ) from error
+    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listening
+
+
+def base_url(settings: Settings, listening: socket.socket) -> str:
+    """The address to put in links."""
+    host, port = listening.getsockname()[:2]
+    if host in ("0.0.0.0", "::"):
+        host = socket.gethostname()
+    return settings.public_url or f"http://{f'[{host}]' if ':' in host else host}:{port}"
+
+
+def serve_until_stopped(listening: socket.socket, processes: int = 1) -> None:
+    """Serve until Ctrl-C or SIGTERM, and finish the requests that are under way."""
+    config = uvicorn.Config(
+        f"{__name__}:process_app",
+        factory=True,
+        workers=processes,
+        backlog=_BACKLOG,
+        access_log=False,  # it would record listeners' addresses
+        log_level="warning",
+        server_header=False,
+        ws="none",
+        timeout_keep_alive=75,  # longer than a listener takes over one clip
+        timeout_graceful_shutdown=5,
+        timeout_worker_healthcheck=30,
+    )
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        if processes > 1:
+            Multiprocess(config, sockets=[listening]).run()
+        else:
+            uvicorn.Server(config).run(sockets=[listening])
+
+
+def process_app() -> FastAPI:
+    """The application of one web process, which lets go of the port if its supervisor dies."""
+    if supervisor := multiprocessing.parent_process():
+
+        def follow() -> None:
+            supervisor.join()
+            os.kill(os.getpid(), signal.SIGTERM)
+
+        threading.Thread(target=follow, daemon=True).start()
+    return create_app()

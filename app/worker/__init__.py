@@ -1,0 +1,1 @@
+"""The worker: it trains queued models and refreshes slow statistics, away from the web server."""

@@ -1,0 +1,66 @@
+"""Child processes that cannot outlive their parent, even when it is killed outright.
+
+A child's standard input is a pipe that only the parent holds. However the parent ends, the
+pipe closes, and the child takes that as its cue to stop.
+"""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import IO
+
+from ..settings import Settings
+
+
+class Child:
+    def __init__(
+        self, settings: Settings, module: str, *arguments: str, errors: IO[bytes] | None = None
+    ) -> None:
+        self.process = subprocess.Popen(
+            # -P: a researcher's own queue.py or random.py in this folder must not be imported.
+            [sys.executable, "-P", "-m", module, *arguments],
+            env=os.environ | settings.as_environment(),
+            stdin=subprocess.PIPE,
+            stderr=errors,
+            # Ctrl-C then reaches the parent alone, which stops its children in order.
+            start_new_session=True,
+        )
+
+    def wait(self, timeout_s: float) -> int | None:
+        """The exit status, or None if it is still running."""
+        with suppress(subprocess.TimeoutExpired):
+            return self.process.wait(timeout_s)
+        return None
+
+    def stop(self, patience_s: float) -> None:
+        """Ask it to end; then end it, and whatever it has started."""
+        if self.process.stdin:
+            self.process.stdin.close()
+        self.wait(patience_s)
+        end_family(self.process.pid)
+        if self.wait(2) is None:
+            self.process.kill()
+            self.process.wait()
+
+
+def end_family(pid: int) -> None:
+    """End a `Child` together with the processes that it started, such as joblib's."""
+    with suppress(OSError):
+        if sys.platform == "win32":
+            os.kill(pid, signal.SIGTERM)
+        else:
+            os.killpg(pid, signal.SIGTERM)
+
+
+def when_parent_lets_go(action: Callable[[], object]) -> None:
+    """In a child: do this as soon as the parent calls `stop`, or dies."""
+
+    def watch() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        action()
+
+    threading.Thread(target=watch, daemon=True).start()
