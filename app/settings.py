@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pydantic import field_validator
+from pydantic import PositiveInt, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 
@@ -23,6 +23,9 @@ class Settings(BaseSettings):
 
     whisper_folder: Path | None = None
     """A folder that holds Whisper's encoder, for machines that cannot download it."""
+
+    max_upload_mb: PositiveInt = 10_000
+    """The most that one upload through the browser may hold, as sent and once unzipped."""
 
     @field_validator("home")
     @classmethod

@@ -9,3 +9,15 @@ class NotFoundError(InputError):
 
 class ConflictError(InputError):
     """The request clashes with what is already stored: 409."""
+
+
+class TooLargeError(InputError):
+    """The input is past a stated limit on size: 413."""
+
+
+class TooManyAttemptsError(InputError):
+    """The same has been asked too often of late: 429."""
+
+    def __init__(self, message: str, retry_after_s: int) -> None:
+        super().__init__(message)
+        self.retry_after_s = retry_after_s

@@ -1,32 +1,108 @@
-"""Turn refusals and storage failures into answers."""
+"""Turn refusals and failures into answers: JSON for programs, and a page for people."""
 
+import errno
+import json
 import logging
+from collections.abc import Mapping
 
 from fastapi import FastAPI, Request
-from fastapi.responses import JSONResponse, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import Response
 from sqlalchemy import exc
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from voxage.analysis.errors import InputError
 
-from ..services.errors import ConflictError, NotFoundError
+from ..services.errors import ConflictError, NotFoundError, TooLargeError, TooManyAttemptsError
+from .pages import page
 
 log = logging.getLogger("voxage")
-_STATUS = {NotFoundError: 404, ConflictError: 409, InputError: 422}
+STORAGE_FAILURES = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
+_STATUS = {
+    NotFoundError: 404,
+    ConflictError: 409,
+    TooLargeError: 413,
+    TooManyAttemptsError: 429,
+    InputError: 422,
+}
+_HEADINGS = {
+    403: "That is not allowed",
+    404: "There is nothing here",
+    413: "That is too large",
+    429: "Please wait a little",
+    500: "Something went wrong",
+    503: "Back in a moment",
+}
 
 
 def add_error_handlers(app: FastAPI) -> None:
-    app.add_exception_handler(InputError, _refusal)
-    for failure in (exc.OperationalError, exc.InterfaceError, exc.TimeoutError):
-        app.add_exception_handler(failure, _storage_failure)
+    for kind in (InputError, HTTPException, RequestValidationError, ClientDisconnect):
+        app.add_exception_handler(kind, _answer)
+    for kind in STORAGE_FAILURES:
+        app.add_exception_handler(kind, _answer)
+    # Whatever reaches this one is also logged, with its traceback.
+    app.add_exception_handler(Exception, _answer)
 
 
-async def _refusal(_request: Request, error: Exception) -> Response:
-    status = next(status for kind, status in _STATUS.items() if isinstance(error, kind))
-    return JSONResponse({"detail": str(error)}, status)
+def status_of(error: InputError) -> int:
+    return next(status for kind, status in _STATUS.items() if isinstance(error, kind))
 
 
-async def _storage_failure(_request: Request, error: Exception) -> Response:
-    """The database is down, busy or full. Nothing was acknowledged, so the sender tries again."""
-    log.error("The database failed: %s", getattr(error, "orig", error))
-    detail = "The server cannot store anything right now. Please try again."
-    return JSONResponse({"detail": detail}, 503, headers={"Retry-After": "2"})
+def answer_to(request: Request, error: Exception) -> Response:
+    match error:
+        case TooManyAttemptsError():
+            return _refusal(request, 429, str(error), {"Retry-After": str(error.retry_after_s)})
+        case InputError():
+            return _refusal(request, status_of(error), str(error))
+        case HTTPException():
+            return _refusal(request, error.status_code, error.detail, error.headers)
+        case RequestValidationError():
+            return _invalid(request, error)
+        case ClientDisconnect():
+            return Response(status_code=400)
+        case _ if isinstance(error, STORAGE_FAILURES) or _is_disk_full(error):
+            # Nothing was acknowledged, so the sender tries again.
+            log.error("Storage failed: %s", getattr(error, "orig", error))
+            detail = "The server cannot store anything right now. Please try again."
+            return _refusal(request, 503, detail, {"Retry-After": "2"})
+    return _refusal(request, 500, "The fault is the server's, and its log has the details.")
+
+
+def wants_page(request: Request) -> bool:
+    path = request.scope["path"].removeprefix(request.scope.get("root_path", ""))
+    return "text/html" in request.headers.get("accept", "") and not path.startswith("/api/")
+
+
+async def _answer(request: Request, error: Exception) -> Response:
+    return answer_to(request, error)
+
+
+def _is_disk_full(error: Exception) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
+def _invalid(request: Request, error: RequestValidationError) -> Response:
+    # The input is not echoed: it may be a password, or something that JSON cannot hold.
+    faults = [{key: each[key] for key in ("loc", "msg", "type")} for each in error.errors()]
+    if wants_page(request):
+        lines = [f"{fault['loc'][-1]}: {fault['msg']}." for fault in faults]
+        return _refusal(request, 422, "\n".join(lines))
+    return _json(422, faults)
+
+
+def _refusal(
+    request: Request, status: int, detail: str, headers: Mapping[str, str] | None = None
+) -> Response:
+    if not wants_page(request):
+        return _json(status, detail, headers)
+    heading = _HEADINGS.get(status, "That did not work")
+    detail = "Check the address for a slip." if detail == "Not Found" else detail
+    response = page(request, "admin/error.html", status=status, heading=heading, detail=detail)
+    response.headers.update(headers or {})
+    return response
+
+
+def _json(status: int, detail: object, headers: Mapping[str, str] | None = None) -> Response:
+    # As ASCII, since a message may quote text that has no UTF-8 form.
+    return Response(json.dumps({"detail": detail}), status, headers, "application/json")

@@ -11,8 +11,12 @@ from fastapi.staticfiles import StaticFiles
 from ..settings import Settings
 from ..storage import open_store
 from . import health
+from .admin import routes as admin
+from .admin.guard import Guard
+from .body_limit import BodyLimit
 from .errors import add_error_handlers
 from .pages import APP_FOLDER
+from .security_headers import SecurityHeaders
 from .sub_path import SubPath
 
 
@@ -32,8 +36,13 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     add_error_handlers(app)
 
     app.include_router(health.router)
+    app.include_router(admin.router)
     app.mount("/static", StaticFiles(directory=APP_FOLDER / "static"))
 
+    # A request meets the last of these first.
+    app.add_middleware(BodyLimit, max_upload_mb=store.settings.max_upload_mb)
+    app.add_middleware(Guard, store=store)
+    app.add_middleware(SecurityHeaders)
     if prefix := urlsplit(store.settings.public_url or "").path:
         app.add_middleware(SubPath, prefix=prefix)
     return app

@@ -1,0 +1,78 @@
+"""A user's own account: password, API tokens and signing out."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Request
+from fastapi.responses import Response
+
+from voxage.analysis.errors import InputError
+
+from ...services import accounts
+from ...storage import Store
+from ..dependencies import StoreDep
+from ..errors import status_of
+from ..pages import page
+from .access import SessionDep, Viewer
+from .cookies import write_cookie
+from .sign_in import go_to
+
+router = APIRouter(prefix="/admin/account", include_in_schema=False)
+
+
+@router.get("")
+def account(request: Request, store: StoreDep, viewer: SessionDep, saved: bool = False) -> Response:
+    return _account_page(request, store, viewer, saved=saved)
+
+
+@router.post("/password")
+def set_password(
+    request: Request,
+    store: StoreDep,
+    viewer: SessionDep,
+    password: Annotated[str, Form()] = "",
+    old_password: Annotated[str, Form()] = "",
+) -> Response:
+    try:
+        accounts.set_password(store, viewer.credential, password, old_password)
+    except InputError as error:
+        return _account_page(request, store, viewer, status_of(error), password_problem=str(error))
+    return go_to(request, "/admin/account?saved=true")
+
+
+@router.post("/tokens")
+def create_token(
+    request: Request, store: StoreDep, viewer: SessionDep, label: Annotated[str, Form()] = ""
+) -> Response:
+    try:
+        token = accounts.create_token(store, viewer.user, label)
+    except InputError as error:
+        return _account_page(request, store, viewer, status_of(error), token_problem=str(error))
+    return _account_page(request, store, viewer, new_token=token)
+
+
+@router.post("/tokens/{token_id}/revoke")
+def revoke_token(request: Request, store: StoreDep, viewer: SessionDep, token_id: str) -> Response:
+    accounts.revoke_token(store, viewer.user, token_id)
+    return go_to(request, "/admin/account")
+
+
+@router.post("/sign-out")
+def sign_out(request: Request, store: StoreDep, viewer: SessionDep) -> Response:
+    accounts.end_session(store, viewer.credential)
+    response = go_to(request, "/sign-in")
+    write_cookie(request, response, "session", "")
+    return response
+
+
+def _account_page(
+    request: Request, store: Store, viewer: Viewer, status: int = 200, **outcome: object
+) -> Response:
+    return page(
+        request,
+        "admin/account.html",
+        status=status,
+        tokens=accounts.list_tokens(store, viewer.user),
+        needs_old_password=accounts.needs_old_password(viewer.credential),
+        min_password_length=accounts.MIN_PASSWORD_LENGTH,
+        outcome=outcome,
+    )

@@ -1,0 +1,30 @@
+"""Be a signed-in user: in a plain HTTP client, with an API token, or in a browser."""
+
+import re
+
+from voxage.app.services import accounts
+
+
+def user_in_role(store, role):
+    """The user who is named after the role, added if need be."""
+    named = [user for user in accounts.list_users(store) if user.name == role]
+    return named[0] if named else accounts.add_user(store, role, role)
+
+
+def link_for(store, role="admin", next_path="/admin"):
+    """A one-time path, for `page.goto(server.url + link_for(store))`."""
+    return accounts.sign_in_link(store, next_path, name=user_in_role(store, role).name)
+
+
+def sign_in(client, store, role="admin"):
+    """Give an httpx client or TestClient a session, and the CSRF header that writes need."""
+    account_page = client.get(link_for(store, role, "/admin/account"), follow_redirects=True)
+    token = re.search(r'name="csrf-token" content="(\w+)"', account_page.text)
+    client.headers["X-CSRF-Token"] = token[1]
+    return client
+
+
+def bearer(store, role="admin"):
+    """Headers that carry a new API token."""
+    token = accounts.create_token(store, user_in_role(store, role), "tests")
+    return {"Authorization": f"Bearer {token}"}
