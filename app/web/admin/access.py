@@ -33,12 +33,14 @@ class Viewer:
         return self.user.is_admin
 
 
-async def _viewer(request: Request, _documented: Annotated[object, Depends(_api_token)]) -> Viewer:
+async def require_viewer(
+    request: Request, _documented: Annotated[object, Depends(_api_token)]
+) -> Viewer:
     viewer: Viewer = request.state.viewer
     return viewer
 
 
-ViewerDep = Annotated[Viewer, Depends(_viewer)]
+ViewerDep = Annotated[Viewer, Depends(require_viewer)]
 """Any signed-in user, or the owner of an API token."""
 
 
