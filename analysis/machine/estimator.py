@@ -71,10 +71,14 @@ class Estimator(ABC):
         """Estimate each clip from that clip alone. There is at least one, and never very many."""
 
     @classmethod
-    def leave_one_out(cls, training: Training, options: Any) -> Estimates | None:
-        """Estimate every training clip without its speaker, if there is a shortcut to that."""
+    def leave_one_out(cls, training: Training, options: Any) -> tuple[Years, list[str]] | None:
+        """Each training clip's estimate without its speaker, and notes, if there is a shortcut."""
         return None
 
     def describe(self) -> tuple[str, ...]:
         """What a user should know of this fit, as sentences."""
+        return ()
+
+    def describe_clips(self, features: Features) -> tuple[str, ...]:
+        """What a user should know of how these clips are estimated."""
         return ()

@@ -13,13 +13,15 @@ from ..ages import AgeRange
 from ..corpus.splits import speaker_folds
 from ..errors import InputError
 from ..progress import Progress, no_progress
+from .estimator import Estimates
 from .features import extract
 from .kinds import model_kind
-from .model import Model, Predictions, name_some, tabulate
+from .model import Model, Predictions, name_some, tabulate, unheard_ages
 from .training import Trainer, span, with_targets
 from .workspace import DEFAULT_WORKSPACE, Workspace
 
 PERCEIVED_FOLDS = 10
+PAPERS_SCALE = AgeRange(0, 100)
 
 
 def holdout(
@@ -58,7 +60,7 @@ def holdout(
         names = name_some(train_clips.loc[shared, "speaker"])
         notes.append(f"Speakers in both sets were left out of training: {names}.")
     if len(ages := with_targets(test.clips, labels)["age"]):
-        notes += model.unheard_ages(span(ages), "is tested on")
+        notes += unheard_ages(model.trained_ages, span(ages), "is tested on")
     return model, Predictions(predictions.table, model.left_out | test.left_out, tuple(notes))
 
 
@@ -114,29 +116,30 @@ def _out_of_fold(trainer: Trainer, folds: int | None, *, shortcut: bool) -> Pred
         parts.append(model.estimate(everyone.where(fold_of_clip == fold)))
     trainer.progress("Cross-validating", len(parts), len(parts))
     table = pd.concat([part.table for part in parts]).sort_values("clip", ignore_index=True)
-    whole = replace(model, trained_ages=span(everyone.clips["age"]))
-    notes = (
-        *whole.unheard_ages(model.age_range, "was asked about"),
-        *(f"In the last fold: {note}" for note in model.estimator.describe()),
-    )
-    return Predictions(table, everyone.left_out, notes)
+    # The last fold's model speaks for them all, except about ages, which differ by chance.
+    heard = span(everyone.clips["age"])
+    model = replace(model, trained_ages=heard, age_range=trainer.age_range or heard)
+    return Predictions(table, everyone.left_out, model.notes_on(everyone))
 
 
 def _leave_one_out(trainer: Trainer) -> Predictions | None:
     everyone = trainer.extraction
-    estimator = model_kind(trainer.kind).estimator
-    estimates = estimator.leave_one_out(trainer.training(everyone), trainer.options)
-    if estimates is None:
+    # A range taken from the labels would carry the scored speaker's own.
+    training = replace(trainer.training(everyone), age_range=trainer.age_range or PAPERS_SCALE)
+    found = model_kind(trainer.kind).estimator.leave_one_out(training, trainer.options)
+    if found is None:
         return None
-    table = tabulate(everyone.clips, estimates).sort_values("clip", ignore_index=True)
-    return Predictions(table, everyone.left_out, trainer.fit(everyone).notes)
+    estimates, notes = found
+    table = tabulate(everyone.clips, Estimates(estimates)).sort_values("clip", ignore_index=True)
+    heard = span(everyone.clips["age"])
+    unheard = unheard_ages(heard, trainer.age_range or heard, "was asked about")
+    return Predictions(table, everyone.left_out, (*unheard, *notes))
 
 
 def _assign_folds(clips: pd.DataFrame, folds: int | None, seed: int) -> "pd.Series[int]":
+    """Blind to age, so that a speaker's own age cannot even choose whom their model learns from."""
     n_speakers = clips["speaker"].nunique()
-    if n_speakers < 2 or (folds is not None and folds < 2):
-        raise InputError("Cross-validation needs at least two speakers and two folds.")
-    return speaker_folds(clips, min(folds or n_speakers, n_speakers), seed=seed)
+    return speaker_folds(clips.assign(age=0.0), min(folds or n_speakers, n_speakers), seed=seed)
 
 
 def _refuse_copies(clips: pd.DataFrame) -> None:

@@ -51,16 +51,8 @@ class Model:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return (*self.unheard_ages(self.age_range, "was asked about"), *self.estimator.describe())
-
-    def unheard_ages(self, ages: AgeRange, verb: str) -> tuple[str, ...]:
-        heard = self.trained_ages
-        if max(heard.low - ages.low, ages.high - heard.high) <= TOLERATED_GAP_YEARS:
-            return ()
-        return (
-            f"The model was trained on ages {heard} but {verb} ages {ages}. "
-            f"Do not trust it on voices outside {heard}.",
-        )
+        unheard = unheard_ages(self.trained_ages, self.age_range, "was asked about")
+        return (*unheard, *self.estimator.describe())
 
     def predict(
         self,
@@ -83,7 +75,14 @@ class Model:
             estimates = self.estimator.predict(extraction.features.take(rows), sexes[rows])
             tables.append(tabulate(clips.iloc[rows], estimates))
         table = pd.concat(tables).sort_values("clip", ignore_index=True)
-        return Predictions(table, extraction.left_out, (*self.notes, *self._narrow_clips(clips)))
+        return Predictions(table, extraction.left_out, self.notes_on(extraction))
+
+    def notes_on(self, extraction: Extraction) -> tuple[str, ...]:
+        return (
+            *self.notes,
+            *self.estimator.describe_clips(extraction.features),
+            *self._narrow_clips(extraction.clips),
+        )
 
     def _narrow_clips(self, clips: pd.DataFrame) -> tuple[str, ...]:
         """Wider audio is cut down to the model's band, but nothing can widen narrower audio."""
@@ -94,6 +93,15 @@ class Model:
             f"The model was trained on sound up to {self.bandwidth_hz} Hz. Estimates are less "
             f"reliable for clips with a much narrower band: {name_some(narrow)}.",
         )
+
+
+def unheard_ages(heard: AgeRange, wanted: AgeRange, verb: str) -> tuple[str, ...]:
+    if max(heard.low - wanted.low, wanted.high - heard.high) <= TOLERATED_GAP_YEARS:
+        return ()
+    return (
+        f"The model was trained on ages {heard} but {verb} ages {wanted}. "
+        "Do not trust it on voices outside the range that it was trained on.",
+    )
 
 
 def known_sexes(clips: pd.DataFrame) -> "pd.Series[str]":

@@ -2,12 +2,14 @@
 
 import dataclasses
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
 from ..errors import InputError
 from .kinds import model_kind
+
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
 def read_options(kind: str, given: Mapping[str, object] | None) -> Any:

@@ -14,6 +14,7 @@ from ...ages import SEXES, uniform_mae
 from ...corpus.splits import speaker_folds
 from ..estimator import Estimates, Estimator, Sexes, Training
 from ..features import Features
+from ..options import Positive
 from ..workspace import Workspace
 from .regression import (
     Parameters,
@@ -36,8 +37,6 @@ TUNING_GRID = [
     for cost in (0.5, 2, 8, 32)
     for epsilon in (0.001, 0.1)
 ]
-
-Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
 @dataclass(frozen=True)
