@@ -1,0 +1,84 @@
+"""Who is being compared, and what is each of them called?
+
+Predictions are one row for each model and clip: `model,speaker,estimate`, and where known `clip`,
+`kind`, `target` ("true" or "perceived"), `speaker_age` and `speaker_sex`.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..machine.kinds import MODEL_KINDS
+
+REQUIRED = ("model", "speaker", "estimate")
+CONSTANT_KINDS = ("null", "middle")
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """`kind` is "listeners", "panel", "middle", a kind of model, or "imported"."""
+
+    name: str
+    title: str
+    kind: str
+
+    @property
+    def is_constant(self) -> bool:
+        return self.kind in CONSTANT_KINDS
+
+    @property
+    def family(self) -> str:
+        """What picks its colour: the same whichever age a model learnt."""
+        return self.name.removesuffix("-perceived")
+
+
+ONE_LISTENER = Entrant("listeners", "One listener", "listeners")
+ALL_LISTENERS = Entrant("panel", "Mean of all listeners", "panel")
+MIDDLE = Entrant("middle", "Middle of the range", "middle")
+
+
+def model_entrant(name: str, kind: str) -> Entrant:
+    """
+    >>> [model_entrant(*each).title for each in [("svr", "svr"), ("v2", "svr"), ("ours", "x")]]
+    ['SVR', 'SVR: v2', 'ours (imported)']
+    """
+    if kind not in MODEL_KINDS:
+        return Entrant(name, f"{name} (imported)", "imported")
+    title = MODEL_KINDS[kind].title
+    named_after_kind = name in (kind, f"{kind}-perceived")
+    return Entrant(name, title if named_after_kind else f"{title}: {name}", kind)
+
+
+def predictions_of(predictions: pd.DataFrame, target: str) -> pd.DataFrame:
+    """The estimates of one kind of age. Without a `target` column, all rows are taken as that."""
+    if missing := [name for name in REQUIRED if name not in predictions]:
+        found = ", ".join(map(str, predictions.columns))
+        raise InputError(f"The predictions need a column {missing[0]!r}. They have: {found}.")
+    wanted = predictions["estimate"].notna() & (predictions.get("target", target) == target)
+    if (wanted & predictions["model"].isna()).any():
+        raise InputError(
+            "Some predictions have no model. pandas reads the name 'null' as missing: load the "
+            "file with keep_default_na=False, na_values=['']."
+        )
+    ids = {name: str for name in ("model", "speaker", "clip") if name in predictions}
+    return predictions[wanted].astype(ids)
+
+
+def each_model(
+    predictions: pd.DataFrame, clips: pd.DataFrame
+) -> Iterator[tuple[Entrant, np.ndarray]]:
+    """Each model's estimate for every clip, NaN where it has none.
+
+    Without a `clip` column, a speaker's estimate stands for all of their clips.
+    """
+    key = "clip" if "clip" in predictions else "speaker"
+    for name, rows in predictions.groupby("model", sort=False):
+        estimates = rows.set_index(key)["estimate"]
+        if not estimates.index.is_unique:
+            twice = estimates.index[estimates.index.duplicated()][0]
+            raise InputError(f"The model {name!r} has two estimates for the {key} {twice!r}.")
+        kind = rows["kind"].iloc[0] if "kind" in rows else str(name).removesuffix("-perceived")
+        yield model_entrant(str(name), kind), estimates.reindex(clips[key]).to_numpy(dtype=float)
