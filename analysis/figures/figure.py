@@ -1,0 +1,79 @@
+"""How does one definition of a chart reach a browser, a notebook, a report and a journal?
+
+Charts are plain Vega-Lite dictionaries, which take no time to build. vl-convert draws them.
+"""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+
+from ..errors import InputError
+from .theme import CONFIG
+
+Spec = dict[str, Any]
+
+FORMATS = ("svg", "png", "pdf")
+PRINT_PPI = 300
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    """A chart, the words that go with it, and the table behind it.
+
+    `name` is fit for a file name. `mark` is a warning drawn inside the picture, so that it
+    stays there when the picture is pasted somewhere else.
+    """
+
+    name: str
+    title: str
+    caption: str
+    table: pd.DataFrame
+    chart: Spec
+    mark: str | None = None
+
+    @property
+    def spec(self) -> Spec:
+        """The whole Vega-Lite specification, ready to be sent as JSON."""
+        return {
+            "$schema": "https://vega.github.io/schema/vega-lite/v6.json",
+            "description": self.title,
+            "config": CONFIG,
+            **self.chart,
+            **({"title": self.mark} if self.mark else {}),
+        }
+
+    def marked(self, warning: str | None) -> Self:
+        return replace(self, mark=warning)
+
+    def svg(self) -> str:
+        import vl_convert
+
+        return vl_convert.vegalite_to_svg(self.spec)
+
+    def png(self, ppi: int = PRINT_PPI) -> bytes:
+        import vl_convert
+
+        return vl_convert.vegalite_to_png(self.spec, ppi=ppi)
+
+    def pdf(self) -> bytes:
+        import vl_convert
+
+        return vl_convert.vegalite_to_pdf(self.spec)
+
+    def save(self, path: str | Path) -> None:
+        """Write the picture in the format that the file's name ends with."""
+        path = Path(path)
+        match path.suffix.lower():
+            case ".svg":
+                path.write_bytes(self.svg().encode())
+            case ".png":
+                path.write_bytes(self.png())
+            case ".pdf":
+                path.write_bytes(self.pdf())
+            case _:
+                raise InputError(f"Cannot draw {path.name!r}: end its name in .svg, .png or .pdf.")
+
+    def _repr_svg_(self) -> str:
+        return self.svg()

@@ -1,0 +1,97 @@
+"""Which few pieces of Vega-Lite are all the charts made of?"""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from ..plain import records
+from .figure import Spec
+from .theme import MUTED, SEX_COLOURS
+
+WIDTH = 440
+HEIGHT = 280
+SQUARE = 360
+MOST_POINTS = 1500
+
+
+def chart(*layers: Spec, width: int = WIDTH, height: int = HEIGHT) -> Spec:
+    return {"width": width, "height": height, "layer": list(layers)}
+
+
+def layer(mark: str | Spec, table: pd.DataFrame, **encoding: Any) -> Spec:
+    """One mark for each row of the table. Only the columns that are encoded are embedded."""
+    channels = [c for e in encoding.values() for c in (e if isinstance(e, list) else [e])]
+    used = {channel.get("field") for channel in channels}
+    columns = [name for name in table.columns if name in used]
+    return {"data": data(table[columns]), "mark": mark, "encoding": encoding}
+
+
+def data(table: pd.DataFrame) -> Spec:
+    return {"values": records(table.round(4))}
+
+
+def quantity(
+    field: str, title: str | None = None, domain: Sequence[float] | None = None, **more: Any
+) -> Spec:
+    """A numeric channel. In layers that share an axis, one title is enough."""
+    channel: Spec = {"field": field, "type": "quantitative"}
+    if title:
+        channel["title"] = title
+    if domain is not None:
+        channel["scale"] = {"domain": list(domain), "nice": False, "zero": False}
+    return channel | more
+
+
+def category(field: str, title: str | None = None, **more: Any) -> Spec:
+    """A channel of names, in the order of the table."""
+    return {"field": field, "type": "nominal", "title": title, "sort": None} | more
+
+
+def coloured(field: str, colours: dict[str, str]) -> Spec:
+    """A colour channel with a legend, from each name to its colour."""
+    return category(field, scale={"domain": list(colours), "range": list(colours.values())})
+
+
+def by_sex(sexes: pd.Series) -> Spec:
+    """The channels that colour a table's `sex` column and set the sexes side by side."""
+    colours = {sex: shade for sex, shade in SEX_COLOURS.items() if sexes.eq(sex).any()}
+    return {"color": coloured("sex", colours), "xOffset": category("sex", sort=list(colours))}
+
+
+def tooltip(**titles: str) -> list[Spec]:
+    """Numbers to show under the pointer, as field="title"."""
+    return [quantity(field, title, format=".2~f") for field, title in titles.items()]
+
+
+def diagonal(domain: Sequence[float]) -> Spec:
+    """The dashed line on which an estimate equals its target."""
+    mark = {"type": "line", "color": MUTED, "strokeDash": [4, 4], "strokeWidth": 1}
+    return layer(mark, pd.DataFrame({"age": domain}), x=quantity("age"), y=quantity("age"))
+
+
+def rule(channel: str, at: float) -> Spec:
+    """A dashed line across the chart, at one value of "x" or "y"."""
+    mark = {"type": "rule", "color": MUTED, "strokeDash": [4, 4]}
+    return layer(mark, pd.DataFrame({"at": [at]}), **{channel: quantity("at")})
+
+
+def age_domain(*ages: ArrayLike) -> tuple[int, int]:
+    """The round ends of an axis that holds all these ages.
+
+    >>> age_domain([17, 64], [80, np.nan])
+    (10, 90)
+    """
+    years = np.concatenate([np.asarray(some, dtype=float).ravel() for some in ages])
+    low, high = math.ceil(np.nanmin(years) / 10) - 1, math.floor(np.nanmax(years) / 10) + 1
+    return max(low, 0) * 10, high * 10
+
+
+def thinned(table: pd.DataFrame, most: int = MOST_POINTS) -> pd.DataFrame:
+    """Evenly spaced rows, first and last included, when there are too many to draw."""
+    if len(table) <= most:
+        return table
+    return table.iloc[np.linspace(0, len(table) - 1, most).round().astype(int)]

@@ -1,0 +1,165 @@
+"""How old do the speakers sound? Minematsu's figures 1, 3, 4 and 7, and who was heard."""
+
+import numpy as np
+import pandas as pd
+
+from ..ages import band_label, band_start
+from ..human import Judgments, SdCurve
+from ..human.accuracy import NOT_GIVEN
+from ..human.intervals import Floats
+from .accuracy import DOT, LISTENERS
+from .figure import Figure
+from .marks import (
+    SQUARE,
+    age_domain,
+    by_sex,
+    category,
+    chart,
+    diagonal,
+    layer,
+    quantity,
+    thinned,
+    tooltip,
+)
+from .theme import INK, colour
+
+PERCEIVED = "Perceived age (years)"
+CURVE = {"type": "line", "color": INK}
+LABEL_TIP = [category("speaker", "Speaker"), *tooltip(mean="Mean", sd="S.d.", n="Listeners")]
+MOST_SPEAKERS = 500
+ANSWER_BIN_YEARS = 5
+NARROWEST_SD = 0.5  # Answers are whole years, so no distribution is narrower than rounding.
+
+
+def speakers_by_age(labels: pd.DataFrame) -> Figure:
+    known = labels.dropna(subset="speaker_age")
+    groups = {
+        "start": band_start(known["speaker_age"]),
+        "sex": known["speaker_sex"].fillna(NOT_GIVEN),
+    }
+    counts = pd.DataFrame(groups).groupby(["start", "sex"]).size().reset_index(name="speakers")
+    table = counts.assign(band=counts["start"].map(band_label))[["band", "sex", "speakers"]]
+    bars = layer(
+        "bar",
+        table,
+        x=category("band", "True age (years)", axis={"labelAngle": -45}),
+        y=quantity("speakers", "Speakers", axis={"tickMinStep": 1, "format": "~r"}),
+        **by_sex(table["sex"]),
+    )
+    caption = "Where the bars are uneven, the uniform MAE is the one to compare between studies."
+    return Figure("speakers", "Speakers by age and sex", caption, table, chart(bars))
+
+
+def labels_ranked(labels: pd.DataFrame) -> Figure:
+    table = labels.sort_values("mean", kind="stable")
+    shown = thinned(table.assign(rank=np.arange(1, len(table) + 1)), MOST_SPEAKERS)
+    spread = shown.assign(bottom=shown["mean"] - shown["sd"], top=shown["mean"] + shown["sd"])
+    axis = {"tickMinStep": 1, "grid": False}
+    rank = quantity("rank", "Speakers, youngest-sounding first", (0, len(table) + 1), axis=axis)
+    bars = {"type": "rule", "color": colour("panel"), "opacity": 0.7, "clip": True}
+    mean = quantity("mean", PERCEIVED, age_domain(shown["mean"], spread["bottom"], spread["top"]))
+    picture = chart(
+        layer(bars, spread.dropna(subset="sd"), x=rank, y=quantity("bottom"), y2={"field": "top"}),
+        layer(_dot(shown), shown, x=rank, y=mean, tooltip=LABEL_TIP),
+    )
+    caption = "The listeners' mean, and one s.d. to each side." + _sampled(shown, table)
+    return Figure("labels", "Perceived age of each speaker", caption, table, picture)
+
+
+def labels_against_age(labels: pd.DataFrame) -> Figure:
+    table = labels.dropna(subset="speaker_age")
+    shown = thinned(table, MOST_SPEAKERS)
+    domain = age_domain(shown["speaker_age"], shown["mean"])
+    dots = layer(
+        _dot(shown),
+        shown,
+        x=quantity("speaker_age", "True age (years)", domain),
+        y=quantity("mean", PERCEIVED, domain),
+        tooltip=[*LABEL_TIP, *tooltip(speaker_age="True age")],
+    )
+    caption = "Speakers above the dashed line sound older than they are." + _sampled(shown, table)
+    picture = chart(diagonal(domain), dots, width=SQUARE, height=SQUARE)
+    return Figure("labels-against-age", "Perceived against true age", caption, table, picture)
+
+
+def sd_against_mean(labels: pd.DataFrame, curve: SdCurve) -> Figure:
+    table = _usable(labels)[["speaker", "n", "mean", "sd"]]
+    table = table.assign(fitted=curve(table["mean"]))
+    shown, ages = thinned(table, MOST_SPEAKERS), np.linspace(curve.youngest, curve.oldest, 40)
+    mean = quantity("mean", PERCEIVED, age_domain(table["mean"]))
+    sd = quantity("sd", "S.d. between listeners (years)")
+    picture = chart(
+        layer(_dot(shown) | {"opacity": 0.6}, shown, x=mean, y=sd, tooltip=LABEL_TIP),
+        layer(CURVE, pd.DataFrame({"mean": ages, "sd": curve(ages)}), x=mean, y=sd),
+    )
+    degree = len(curve.coefficients) - 1
+    caption = f"The line is a polynomial of degree {degree}." + _sampled(shown, table)
+    return Figure("sd-against-mean", "Disagreement by perceived age", caption, table, picture)
+
+
+def one_speaker(judgments: Judgments, labels: pd.DataFrame, speaker: str | None = None) -> Figure:
+    """By default a typical speaker: of those heard most, the one with the middle s.d."""
+    if speaker is None:
+        usable = _usable(labels)
+        most_heard = usable[usable["n"] >= usable["n"].quantile(0.75)].sort_values(
+            ["sd", "speaker"]
+        )
+        speaker = most_heard["speaker"].iloc[len(most_heard) // 2]
+    ratings = judgments.ratings
+    answers = ratings.value[ratings.speaker == judgments.speakers.get_loc(speaker)]
+    mean, sd = answers.mean(), answers.std(ddof=min(1, len(answers) - 1))
+    starts, counts = np.unique(band_start(answers, ANSWER_BIN_YEARS), return_counts=True)
+    table = pd.DataFrame({"from": starts, "to": starts + ANSWER_BIN_YEARS, "listeners": counts})
+    domain = age_domain(starts, table["to"], [mean - 3 * sd, mean + 3 * sd])
+    ages = np.linspace(*domain, 100)
+    expected = _normal(ages, np.array([mean]), np.array([sd])) * len(answers) * ANSWER_BIN_YEARS
+    age = quantity("from", "Estimated age (years)", domain)
+    count = quantity("listeners", "Listeners", axis={"tickMinStep": 1, "format": "~r"})
+    bars = {"type": "rect", "color": colour("panel"), "stroke": "white"}
+    picture = chart(
+        layer(bars, table, x=age, x2={"field": "to"}, y=count, y2={"datum": 0}),
+        layer(CURVE, pd.DataFrame({"from": ages, "listeners": expected}), x=age, y=count),
+    )
+    caption = (
+        f"The answers for speaker {speaker}, and the normal distribution that stands for them "
+        f"(mean {mean:.1f}, s.d. {sd:.1f} years)."
+    )
+    return Figure("one-speaker", "The answers for one speaker", caption, table, picture)
+
+
+def label_density(labels: pd.DataFrame) -> Figure:
+    usable = _usable(labels)
+    low, high = age_domain(usable["mean"] - 2 * usable["sd"], usable["mean"] + 2 * usable["sd"])
+    ages = np.arange(low, high + 1.0)
+    density = _normal(ages, usable["mean"].to_numpy(), usable["sd"].to_numpy())
+    table = pd.DataFrame({"age": ages, "density": density})
+    area = layer(
+        {"type": "area", "color": colour("panel"), "opacity": 0.5, "line": {"color": LISTENERS}},
+        table,
+        x=quantity("age", PERCEIVED, (low, high)),
+        y=quantity("density", "Share in each year", axis={"format": "~%"}),
+    )
+    caption = (
+        "The speakers' normal distributions, mixed equally. A model that learns from these "
+        "labels leans towards the peaks unless it divides by this curve."
+    )
+    return Figure("label-density", "Perceived ages in the corpus", caption, table, chart(area))
+
+
+def _usable(labels: pd.DataFrame) -> pd.DataFrame:
+    return labels[labels["sd"].notna() & ~labels["noisy"]]
+
+
+def _normal(ages: Floats, means: Floats, sds: Floats) -> Floats:
+    """The density of an equal mixture of normal distributions."""
+    sds = np.maximum(sds, NARROWEST_SD)
+    densities = np.exp(-0.5 * ((ages[:, None] - means) / sds) ** 2) / (sds * np.sqrt(2 * np.pi))
+    return np.asarray(densities.mean(axis=1))
+
+
+def _dot(shown: pd.DataFrame) -> dict[str, object]:
+    return DOT | {"size": 36 if len(shown) <= 100 else 14}
+
+
+def _sampled(shown: pd.DataFrame, table: pd.DataFrame) -> str:
+    return f" {len(shown):,} of the {len(table):,} speakers are drawn." * (len(shown) < len(table))

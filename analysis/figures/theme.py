@@ -1,0 +1,61 @@
+"""What do all figures look like, and which colour stands for whom?
+
+The colours are from the colour-blind-safe schemes of Okabe and Ito, and of Paul Tol.
+"""
+
+import zlib
+from typing import Any
+
+INK = "#1f2933"
+MUTED = "#5f6b76"
+GRID = "#e6e9ec"
+WARNING = "#9a3412"
+FONT = "Liberation Sans, Arial, Helvetica, sans-serif"
+
+ESTIMATOR_COLOURS = {
+    "listeners": "#0072b2",
+    "panel": "#56b4e9",
+    "null": "#777777",
+    "middle": "#444444",
+    "svr": "#e69f00",
+    "svr-balanced": "#d55e00",
+    "gmm-label": "#cc79a7",
+    "gmm-distribution": "#882255",
+    "gmm-peak": "#aa4499",
+    "whisper": "#009e73",
+}
+IMPORTED_COLOURS = ("#332288", "#999933", "#44aa99", "#cc6677", "#117733", "#663333")
+SEX_COLOURS = {"female": "#ddaa33", "male": "#004488", "not given": "#999999"}
+
+CONFIG: dict[str, Any] = {
+    "background": "white",
+    "font": FONT,
+    "padding": 10,
+    "view": {"stroke": None},
+    "axis": {
+        "domainColor": MUTED,
+        "tickColor": MUTED,
+        "gridColor": GRID,
+        "labelColor": MUTED,
+        "labelFontSize": 11,
+        "titleColor": INK,
+        "titleFontSize": 12,
+        "titleFontWeight": "normal",
+        "titlePadding": 8,
+    },
+    "axisQuantitative": {"tickCount": 7},
+    "axisXDiscrete": {"labelAngle": 0},
+    "legend": {"orient": "top", "labelFontSize": 12, "labelColor": INK, "titleColor": MUTED},
+    "text": {"color": INK, "fontSize": 12},
+    "title": {"anchor": "start", "color": WARNING, "fontSize": 11, "fontWeight": "normal"},
+}
+
+
+def colour(estimator: str) -> str:
+    """One estimator's colour. An imported model's follows from its name, so it never changes.
+
+    >>> colour("listeners")
+    '#0072b2'
+    """
+    by_name = IMPORTED_COLOURS[zlib.crc32(estimator.encode()) % len(IMPORTED_COLOURS)]
+    return ESTIMATOR_COLOURS.get(estimator, by_name)

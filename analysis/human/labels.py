@@ -1,0 +1,118 @@
+"""How old does each speaker sound, and how sure is that?
+
+A label summarises a speaker's listeners, each counted once. It needs no true age.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from ..ages import SEXES
+from .intervals import Floats, t_margin
+from .judgments import NOISE_LEVELS, Judgments, JudgmentsLike, TooLittleData, prepare
+from .variances import Variances, listener_biases, variance_components
+
+NOISY_SHARE = 0.5
+CURVE_DEGREE = 2
+SPEAKERS_PER_TERM = 3
+
+
+def perceptual_labels(
+    judgments: JudgmentsLike,
+    *,
+    noisy_share: float | None = None,
+    quick: bool = False,
+    variances: Variances | None = None,
+) -> pd.DataFrame:
+    """One row for each speaker.
+
+    `n`, `mean`, `sd` and `median` are over listeners; `low` and `high` bound the mean that
+    endless listeners would give (95%). `corrected` is the mean after each listener's own bias is
+    taken off. A speaker is `noisy` when more than `noisy_share` of their noise ratings are
+    "high": by default the share that the table states, or else half.
+
+    `quick` is passed to `variance_components`, unless you have the `variances` already.
+    """
+    judgments = prepare(judgments)
+    ratings = judgments.ratings
+    answers = pd.Series(ratings.value).groupby(ratings.speaker)
+    n, mean, sd = ratings.per_speaker, ratings.speaker_means, answers.std().to_numpy()
+    margin = t_margin(sd / np.sqrt(n), n - 1)
+    biases = np.zeros(len(judgments.listeners))
+    with suppress(TooLittleData):
+        biases = listener_biases(ratings, variances or variance_components(judgments, quick=quick))
+    return pd.DataFrame(
+        {
+            "speaker": judgments.speakers,
+            "n": n,
+            "mean": mean,
+            "sd": sd,
+            "median": answers.median().to_numpy(),
+            "low": np.maximum(mean - margin, 0),
+            "high": mean + margin,
+            "corrected": mean - np.bincount(ratings.speaker, biases[ratings.listener]) / n,
+            **_who(judgments),
+            **_noise(judgments, noise_threshold(judgments, noisy_share)),
+        }
+    )
+
+
+def noise_threshold(judgments: Judgments, asked: float | None) -> float:
+    stated = judgments.constant("noisy_share") if asked is None else asked
+    return NOISY_SHARE if stated is None else stated
+
+
+def has_noise_ratings(labels: pd.DataFrame) -> bool:
+    return bool(labels.filter(like="noise_").to_numpy().any())
+
+
+def _who(judgments: Judgments) -> dict[str, ArrayLike]:
+    """A speaker who was recorded at several ages gets the mean of those that were heard."""
+    known = pd.DataFrame(
+        {"age": judgments.numbers("speaker_age"), "sex": judgments.factor("speaker_sex").codes}
+    ).groupby(judgments.speaker)
+    sexes = np.array([*SEXES, None])[known["sex"].max()]
+    return {"speaker_age": known["age"].mean().to_numpy(), "speaker_sex": sexes}
+
+
+def _noise(judgments: Judgments, threshold: float) -> dict[str, ArrayLike]:
+    heard, size = judgments.factor("noise").codes, len(judgments.speakers)
+    counts = {
+        f"noise_{level}": np.bincount(judgments.speaker[heard == code], minlength=size)
+        for code, level in enumerate(NOISE_LEVELS)
+    }
+    share = counts["noise_high"] / np.maximum(sum(counts.values()), 1)
+    return {**counts, "noisy": share > threshold}
+
+
+@dataclass(frozen=True)
+class SdCurve:
+    """The listeners' s.d. as a polynomial of their mean, lowest power first.
+
+    Call it with ages. Beyond the labels that it was fitted to, it stays level.
+    """
+
+    coefficients: tuple[float, ...]
+    youngest: float
+    oldest: float
+    n_speakers: int
+
+    def __call__(self, ages: ArrayLike) -> Floats:
+        inside = np.clip(np.asarray(ages, dtype=float), self.youngest, self.oldest)
+        return np.asarray(np.maximum(np.polynomial.Polynomial(self.coefficients)(inside), 0))
+
+
+def sd_curve(labels: pd.DataFrame, degree: int = CURVE_DEGREE) -> SdCurve:
+    """Fit the curve to speakers who are not noisy. A few speakers get a lower degree."""
+    usable = labels["sd"].notna() & ~labels.get("noisy", pd.Series(False, index=labels.index))
+    if not usable.any():
+        raise TooLittleData(
+            "The curve of s.d. against mean needs a speaker who has two listeners and is not noisy."
+        )
+    means, sds = (labels.loc[usable, column].to_numpy(dtype=float) for column in ("mean", "sd"))
+    degree = max(min(degree, len(np.unique(means.round(6))) // SPEAKERS_PER_TERM - 1), 0)
+    coefficients = np.polynomial.polynomial.polyfit(means, sds, degree).tolist()
+    return SdCurve(tuple(coefficients), float(means.min()), float(means.max()), len(means))

@@ -1,0 +1,1 @@
+"""Mixed models with one or two random intercepts, by REML and by Gibbs sampling."""

@@ -1,0 +1,57 @@
+"""How many listeners must hear each speaker for labels within ± x years?
+
+A label is the mean of n listeners, so it misses what endless listeners would say by s / √n,
+where s is the pilot's s.d. within a speaker: the listeners' biases and their noise together.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from ..errors import InputError
+from .intervals import UPPER_QUANTILE
+from .judgments import JudgmentsLike, TooLittleData, prepare
+from .labels import sd_curve
+
+MARGINS_YEARS = (1.0, 2.0, 3.0, 5.0)
+
+
+def plan(
+    judgments: JudgmentsLike, margins_years: float | Sequence[float] = MARGINS_YEARS
+) -> pd.DataFrame:
+    """For each `margin`, the `listeners` for each speaker that put 95% of labels inside it.
+
+    `low` and `high` show how sure the pilot is of that number. `hardest_ages` is the number for
+    the ages about which listeners disagree most.
+    """
+    margins = np.atleast_1d(np.asarray(margins_years, dtype=float))
+    if len(bad := margins[~(margins > 0)]):
+        raise InputError(f"A margin of {bad[0]:g} years is impossible: give one above zero.")
+    ratings = prepare(judgments).ratings
+    counts = ratings.per_speaker[ratings.speaker]
+    shared = counts > 1
+    if not shared.any():
+        raise TooLittleData("Planning needs a pilot in which two listeners judged one speaker.")
+    squares = ratings.deviations**2 * counts / np.maximum(counts - 1, 1)
+    variance = ratings.clusters[shared].mean(squares[shared], by_speaker=True).within(0)
+    answers = pd.Series(ratings.value).groupby(ratings.speaker)
+    curve = sd_curve(pd.DataFrame({"mean": answers.mean(), "sd": answers.std()}))
+    hardest = max(curve(ratings.speaker_means).max() ** 2, variance.value)
+
+    def listeners(of_variance: float | None) -> pd.Series:
+        if of_variance is None:
+            return pd.Series([None] * len(margins), dtype="Int64")
+        needed = np.ceil(special.ndtri(UPPER_QUANTILE) ** 2 * of_variance / margins**2)
+        return pd.Series(needed.clip(1, 1e15), dtype="Int64")
+
+    return pd.DataFrame(
+        {
+            "margin": margins,
+            "listeners": listeners(variance.value),
+            "low": listeners(variance.low),
+            "high": listeners(variance.high),
+            "hardest_ages": listeners(hardest),
+        }
+    )

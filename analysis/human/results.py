@@ -1,0 +1,209 @@
+"""What do these judgments say, all told?
+
+`analyze` runs every statistic. One that the data cannot support is None, and a sentence in
+`notes` says why, so that a small or partial study still gives what it can.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from importlib.metadata import version
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from ..plain import keyed, plain, records
+from ..progress import Progress, no_progress
+from ..tables import BadRow
+from .accuracy import Accuracy, SliderEnds, accuracy, slider_ends
+from .intervals import Estimate
+from .judgments import Judgments, JudgmentsLike, TooLittleData, prepare
+from .labels import SdCurve, noise_threshold, perceptual_labels, sd_curve
+from .mixed.model import MixedModel, mixed_model
+from .mixed.posterior import Posterior, mcmc_model
+from .panels import SPEAKER_DRAWS, Panels, panels
+from .planning import plan
+from .reliability import Reliability, SelfConsistency, reliability, self_consistency
+from .screening import screen_listeners
+from .settings import AnalysisSettings
+from .variances import variance_components
+
+MOST_MCMC_JUDGMENTS = 50_000
+QUICK_SPEAKER_DRAWS = 50_000
+HEADLINES = ("mae", "uniform_mae", "speaker_mae", "bias", "slope", "intercept", "r")
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, eq=False)
+class HumanResults:
+    """`banner` is the warning that must go with everything shown from a rehearsal or simulation."""
+
+    judgments: Judgments = field(repr=False)
+    settings: AnalysisSettings
+    banner: str | None
+    accuracy: Accuracy | None
+    slider_ends: SliderEnds
+    labels: pd.DataFrame = field(repr=False)
+    noisy_share: float
+    sd_curve: SdCurve | None
+    panels: Panels | None = field(repr=False)
+    reliability: Reliability | None
+    self_consistency: SelfConsistency | None
+    models: dict[str, MixedModel] = field(repr=False)
+    posteriors: dict[str, Posterior] = field(repr=False)
+    screening: pd.DataFrame = field(repr=False)
+    plan: pd.DataFrame | None = field(repr=False)
+    notes: tuple[str, ...]
+    unusable_rows: tuple[BadRow, ...] = field(default=(), repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything, unrounded, in types that JSON has. What does not exist is None."""
+        judgments = self.judgments
+        return {
+            "voxage": version("voxage"),
+            "warning": self.banner,
+            "simulated": _marked(judgments, "simulated"),
+            "rehearsal": _marked(judgments, "rehearsal"),
+            "n": {
+                "rows": len(judgments),
+                "listeners": len(judgments.listeners),
+                "speakers": len(judgments.speakers),
+                "rows_with_true_age": self.accuracy.n_judgments if self.accuracy else 0,
+                "unusable_rows": len(self.unusable_rows),
+            },
+            **_accuracy_dict(self.accuracy),
+            "slider_ends": plain(self.slider_ends),
+            "icc": plain(self.reliability),
+            "self_consistency": plain(self.self_consistency),
+            "panels": _panels_dict(self.panels) if self.panels else None,
+            "reml": {name: model.to_dict() for name, model in self.models.items()},
+            "mcmc": {name: model.to_dict() for name, model in self.posteriors.items()},
+            "labels": records(self.labels),
+            "sd_curve": plain(self.sd_curve),
+            "screening": records(self.screening),
+            "plan": plain(self.plan),
+            "notes": list(self.notes),
+            "unusable_rows": plain(self.unusable_rows),
+            "settings": plain(self.settings) | {"noisy_share": self.noisy_share},
+        }
+
+
+def analyze(
+    judgments: JudgmentsLike,
+    settings: AnalysisSettings | None = None,
+    *,
+    progress: Progress = no_progress,
+) -> HumanResults:
+    """All the human statistics of both papers."""
+    judgments, settings = prepare(judgments), settings or AnalysisSettings()
+    notes = _notes_on_the_rows(judgments)
+
+    def attempt(statistic: Callable[..., Result], *of: Any, **options: Any) -> Result | None:
+        try:
+            return statistic(*(of or [judgments]), **options)
+        except TooLittleData as reason:
+            notes.append(str(reason))
+            return None
+
+    def each_model(
+        fit: Callable[..., Result], names: Sequence[str], step: str
+    ) -> dict[str, Result]:
+        fitted = {}
+        for done, name in enumerate(names):
+            progress(step, done, len(names))
+            fitted[name] = attempt(fit, model=name)
+            progress(step, done + 1, len(names))
+        return {name: model for name, model in fitted.items() if model is not None}
+
+    scores = attempt(accuracy, scale=settings.scale)
+    variances = attempt(variance_components, quick=settings.quick)
+    labels = perceptual_labels(judgments, noisy_share=settings.noisy_share, variances=variances)
+    draws = QUICK_SPEAKER_DRAWS if settings.quick else SPEAKER_DRAWS
+    sampler = partial(mcmc_model, draws=settings.mcmc_draws, seed=settings.seed, progress=progress)
+    sampled = settings.models if scores and _samples(scores, settings, notes) else ()
+    return HumanResults(
+        judgments=judgments,
+        settings=settings,
+        banner=_banner(judgments),
+        accuracy=scores,
+        slider_ends=slider_ends(judgments, settings.scale),
+        labels=labels,
+        noisy_share=noise_threshold(judgments, settings.noisy_share),
+        sd_curve=attempt(sd_curve, labels),
+        panels=attempt(
+            panels, largest=settings.largest_panel, speaker_draws=draws, seed=settings.seed
+        ),
+        reliability=reliability(judgments, variances=variances) if variances else None,
+        self_consistency=self_consistency(judgments),
+        models=each_model(mixed_model, settings.models, "Fitting the mixed models"),
+        posteriors=each_model(sampler, sampled, "Estimating them by MCMC"),
+        screening=screen_listeners(judgments),
+        plan=attempt(plan, margins_years=settings.margins_years),
+        notes=tuple(dict.fromkeys(notes)),
+    )
+
+
+def _samples(scores: Accuracy, settings: AnalysisSettings, notes: list[str]) -> bool:
+    if settings.mcmc is None and settings.models and scores.n_judgments > MOST_MCMC_JUDGMENTS:
+        notes.append(
+            f"MCMC was skipped, as there are more than {MOST_MCMC_JUDGMENTS:,} judgments and it "
+            "would take a while to agree with REML. Ask for it with --mcmc (in Python, mcmc=True)."
+        )
+        return False
+    return settings.mcmc is not False
+
+
+def _notes_on_the_rows(judgments: Judgments) -> list[str]:
+    notes = []
+    if 0 < (ageless := int(np.isnan(judgments.error).sum())) < len(judgments):
+        notes.append(
+            f"{ageless:,} judgments are of speakers with no true age. They count for labels and "
+            "reliability, but not for accuracy, panels or the mixed models."
+        )
+    if again := len(judgments) - len(judgments.ratings.value):
+        notes.append(
+            f"In {again:,} rows a listener judges a speaker again. Accuracy and the mixed models "
+            "use every row; labels, reliability and panels use each listener's mean for a speaker."
+        )
+    return notes
+
+
+def _marked(judgments: Judgments, mark: str) -> bool:
+    return bool(np.any(judgments.numbers(mark) == 1))
+
+
+def _banner(judgments: Judgments) -> str | None:
+    simulated = judgments.numbers("simulated") == 1
+    who = "Simulated listeners" if simulated.all() else "Includes simulated listeners"
+    if _marked(judgments, "rehearsal"):
+        return f"Rehearsal. {who + ': n' if simulated.any() else 'N'}ot results to publish."
+    return f"{who}: not evidence about real ones." if simulated.any() else None
+
+
+def _accuracy_dict(scores: Accuracy | None) -> dict[str, Any]:
+    if scores is None:
+        return dict.fromkeys(HEADLINES)
+    headlines: dict[str, Estimate | None] = {name: getattr(scores, name) for name in HEADLINES}
+    tables = {
+        f"mae_by_{side}_{name}": keyed(getattr(breakdown, name), *name.split("_and_"))
+        for side, breakdown in (("speaker", scores.by_speaker), ("listener", scores.by_listener))
+        for name in ("sex", "decade", "sex_and_decade")
+    }
+    return {
+        **{name: figure.value if figure else None for name, figure in headlines.items()},
+        "intervals": plain(headlines),
+        **tables,
+        "accuracy_by_listener": records(scores.listeners),
+        "errors": plain(scores.errors),
+    }
+
+
+def _panels_dict(result: Panels) -> dict[str, Any]:
+    return {
+        "complete": result.complete,
+        "draws": result.draws,
+        "by_size": keyed(result.table, "size"),
+        "all_listeners_mae": result.all_listeners_mae,
+    }

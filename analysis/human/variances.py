@@ -1,0 +1,107 @@
+"""How much of the spread in the answers is the speakers', the listeners', and neither's?
+
+The model is estimate = mean + speaker + listener + residual, with one value for each listener
+and speaker who met. It needs no true ages. Reliability and the corrected labels rest on it.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import cg
+
+from .intervals import Floats
+from .judgments import JudgmentsLike, Ratings, TooLittleData, prepare
+from .mixed.reml import fit_reml
+from .mixed.sums import Sums
+
+
+@dataclass(frozen=True)
+class Variances:
+    """In squared years. As in psych, the analysis of variance can give a negative one."""
+
+    speaker: float
+    listener: float
+    residual: float
+    method: Literal["ANOVA", "REML", "moments", "one-way ANOVA"]
+
+
+def variance_components(judgments: JudgmentsLike, *, quick: bool = False) -> Variances:
+    """By analysis of variance in a complete design, and otherwise by REML.
+
+    `quick` uses the method of moments instead of REML: one pass over the rows, and a little
+    less precise. It also stands in where REML is impossible.
+    """
+    ratings = prepare(judgments).ratings
+    n, n_speakers = len(ratings.value), len(ratings.per_speaker)
+    if n_speakers < 2 or n == n_speakers:
+        raise TooLittleData(
+            "Reliability needs two speakers, and a speaker who was judged by two listeners."
+        )
+    if np.ptp(ratings.value) == 0:
+        raise TooLittleData("Every answer is the same, so reliability has no meaning.")
+    if n < n_speakers + len(ratings.per_listener):
+        return _one_way(ratings)
+    if ratings.complete:
+        return Variances(*_moments(ratings), "ANOVA")
+    if not quick and (exact := _reml(ratings)):
+        return exact
+    speaker, listener, residual = (max(variance, 0.0) for variance in _moments(ratings))
+    return Variances(speaker, listener, residual, "moments")
+
+
+def listener_biases(ratings: Ratings, variances: Variances) -> Floats:
+    """How many years each listener adds, shrunk towards none where they judged few speakers.
+
+    These are the model's best linear unbiased predictions, from Henderson's equations.
+    """
+    n_listeners = len(ratings.per_listener)
+    if variances.listener <= 0:
+        return np.zeros(n_listeners)
+    rows = np.arange(len(ratings.value))
+    blocks = (ratings.listener, ratings.speaker, np.zeros_like(rows))
+    design = sparse.hstack([sparse.coo_array((np.ones(len(rows)), (rows, b))) for b in blocks])
+    floor = 1e-6 * (variances.listener + variances.residual)
+    penalties = [max(variances.residual, floor) / max(variance, floor) for variance in
+                 (variances.listener, variances.speaker)]  # fmt: skip
+    ridge = np.repeat([*penalties, 0], [n_listeners, len(ratings.per_speaker), 1])
+    system = (design.T @ design + sparse.diags_array(ridge)).tocsr()
+    totals = design.T @ (ratings.value - ratings.value.mean())
+    effects, _ = cg(system, totals, rtol=1e-10, M=sparse.diags_array(1 / system.diagonal()))
+    return np.asarray(effects[:n_listeners])
+
+
+def _reml(ratings: Ratings) -> Variances | None:
+    centred = ratings.value - ratings.value.mean()
+    sums = Sums.of(centred, np.ones((len(centred), 1)), [ratings.speaker, ratings.listener])
+    try:
+        speaker, listener, residual = fit_reml(sums).variances
+    except TooLittleData:
+        return None
+    return Variances(speaker, listener, residual, "REML")
+
+
+def _moments(ratings: Ratings) -> tuple[float, float, float]:
+    """Henderson's first method: three sums of squares, each set equal to its expectation."""
+    values, n = ratings.value, len(ratings.value)
+    listener_means = np.bincount(ratings.listener, values) / ratings.per_listener
+    observed = [
+        np.sum(ratings.deviations**2) / (n - len(ratings.per_speaker)),
+        np.sum((values - listener_means[ratings.listener]) ** 2) / (n - len(listener_means)),
+        np.sum((values - values.mean()) ** 2),
+    ]
+    spread = [n - np.sum(counts**2) / n for counts in (ratings.per_speaker, ratings.per_listener)]
+    speaker, listener, residual = np.linalg.solve(
+        [[0, 1, 1], [1, 0, 1], [*spread, n - 1]], observed
+    )
+    return float(speaker), float(listener), max(float(residual), 0.0)
+
+
+def _one_way(ratings: Ratings) -> Variances:
+    """Where listeners overlap too little for their biases to be told from their noise."""
+    n, counts = len(ratings.value), ratings.per_speaker
+    within = float(np.sum(ratings.deviations**2) / (n - len(counts)))
+    between = counts @ (ratings.speaker_means - ratings.value.mean()) ** 2
+    speaker = (between - (len(counts) - 1) * within) / (n - np.sum(counts**2) / n)
+    return Variances(max(float(speaker), 0.0), 0.0, within, "one-way ANOVA")

@@ -1,0 +1,17 @@
+"""Reports: sections of text, tables and figures, rendered as one self-contained HTML page."""
+
+from .blocks import Block, Note, Section, Table
+from .human import human_report, human_sections
+from .methods import methods_paragraph
+from .page import render
+
+__all__ = [
+    "Block",
+    "Note",
+    "Section",
+    "Table",
+    "human_report",
+    "human_sections",
+    "methods_paragraph",
+    "render",
+]

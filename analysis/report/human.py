@@ -1,0 +1,159 @@
+"""What does a report say about the listeners, and in what order?"""
+
+from collections.abc import Iterator, Mapping
+
+import pandas as pd
+
+from ..figures import Figure, human_figures
+from ..human import HumanResults
+from ..human.labels import has_noise_ratings
+from . import tables
+from .blocks import Block, Note, Section, Table
+from .methods import counted, methods_paragraph
+from .page import render
+
+ROWS_NAMED = 5
+REPLICATION = (
+    "Huckvale and Webb's speaker and listener models are given for replication. Each leaves out "
+    "one source of chance, so it often finds effects that are not there: prefer the crossed model."
+)
+
+Figures = Mapping[str, Figure]
+
+
+def human_report(results: HumanResults, title: str = "How old do these voices sound?") -> str:
+    """The listeners' whole report, as one HTML page."""
+    return render(title, human_sections(results), results.banner)
+
+
+def human_sections(results: HumanResults) -> list[Section]:
+    """Those sections for which there is something to say. The last is "Methods"."""
+    figures = human_figures(results)
+    parts = {
+        "Summary": _summary(results),
+        "Accuracy": _accuracy(results, figures),
+        "Panels": _panels(results, figures),
+        "What error depends on": _models(results, figures),
+        "Perceptual labels": _labels(results, figures),
+        "Reliability and planning": _reliability(results),
+        "Listeners and speakers": _people(results, figures),
+        "Methods": iter([methods_paragraph(results)]),
+    }
+    return [Section(title, blocks) for title, part in parts.items() if (blocks := list(part))]
+
+
+def _some(figures: Figures, *names: str) -> list[Figure]:
+    return [figures[name] for name in names if name in figures]
+
+
+def _summary(results: HumanResults) -> Iterator[Block]:
+    judgments = results.judgments
+    sentences = [
+        f"{counted(len(judgments.listeners), 'listener')} gave "
+        f"{counted(len(judgments), 'judgment')} of {counted(len(judgments.speakers), 'speaker')}."
+    ]
+    if results.accuracy:
+        sentences.append(f"One listener's mean error in years is {results.accuracy.mae:.2f}.")
+    if results.panels and len(results.panels.table) > 1:
+        panel = results.panels.table[:10].iloc[-1]
+        sentences.append(f"For a panel of {panel['size']:.0f} it is {panel['mae']:.2f}.")
+    if results.reliability:
+        sentences.append(f"The labels' reliability is {results.reliability.icc_2_k.value:.2f}.")
+    yield " ".join(sentences)
+    if unusable := results.unusable_rows:
+        named = " ".join(map(str, unusable[:ROWS_NAMED])) + " ..." * (len(unusable) > ROWS_NAMED)
+        yield Note(f"{counted(len(unusable), 'row')} could not be used. {named}")
+    yield from map(Note, results.notes)
+    if len(unusable) > ROWS_NAMED:
+        rows = [(row.where, row.problem, row.fix) for row in unusable]
+        listed = pd.DataFrame(rows, columns=["Where", "Problem", "Fix"])
+        yield Table("Rows that could not be used", listed, detail=True)
+
+
+def _accuracy(results: HumanResults, figures: Figures) -> Iterator[Block]:
+    if not (scores := results.accuracy):
+        return
+    errors, ends = scores.errors, results.slider_ends
+    limits = "the ends of the slider" if ends.stated else "the lowest and highest answers given"
+    yield (
+        f"{errors.within_5_years:.0%} of answers are within 5 years of the true age, and "
+        f"{errors.within_10_years:.0%} within 10. {ends.share_at_low:.1%} are {ends.low:g} and "
+        f"{ends.share_at_high:.1%} are {ends.high:g}, {limits}."
+    )
+    yield tables.headline(scores)
+    yield tables.mae_grid(scores.by_speaker, "speaker")
+    yield tables.mae_grid(scores.by_listener, "listener")
+    names = ("estimates", "labels-against-age", "mae-by-speaker", "mae-by-listener")
+    yield from _some(figures, *names, "errors", "listeners")
+
+
+def _panels(results: HumanResults, figures: Figures) -> Iterator[Block]:
+    if results.panels and len(results.panels.table) > 1:
+        yield (
+            "A panel's answer is the mean of its listeners' answers. With all of a speaker's "
+            f"listeners on it, the error is {results.panels.all_listeners_mae:.2f} years."
+        )
+        yield figures["panels"]
+        yield tables.panel_sizes(results.panels)
+
+
+def _models(results: HumanResults, figures: Figures) -> Iterator[Block]:
+    said: set[str] = set()
+    names = list(dict.fromkeys([*results.models, *results.posteriors]))
+    replications = [name for name in names if name != "crossed"]
+    for name in names:
+        if replications[:1] == [name]:
+            yield Note(REPLICATION)
+        model, posterior = results.models.get(name), results.posteriors.get(name)
+        secondary = name != "crossed" and "crossed" in results.models
+        if model:
+            opening = f"The {name} model used {counted(model.n_judgments, 'judgment')}."
+            yield from (
+                [" ".join([opening, *model.sentences])]
+                if secondary
+                else [opening, *model.sentences]
+            )
+        notes = dict.fromkeys(note for fit in (model, posterior) if fit for note in fit.notes)
+        yield from (Note(note) for note in notes if note not in said)
+        said.update(notes)
+        if model:
+            yield from [] if secondary else _some(figures, f"{name}-model")
+            yield from tables.reml(model, detail=secondary)
+        if posterior:
+            yield tables.mcmc(posterior)
+
+
+def _labels(results: HumanResults, figures: Figures) -> Iterator[Block]:
+    labels = results.labels
+    text = f"The speakers sound {labels['mean'].min():.0f} to {labels['mean'].max():.0f} years old."
+    if labels["sd"].notna().any():
+        text += (
+            f" Listeners typically differ about one by {labels['sd'].median():.1f} years (s.d.)."
+        )
+    if (shift := (labels["corrected"] - labels["mean"]).abs().mean()) >= 0.05:
+        text += f" Correcting for who heard whom moves a label by {shift:.1f} years on average."
+    if has_noise_ratings(labels):
+        text += f" Marked as noisy, and so skipped by models: {labels['noisy'].sum():,}."
+    yield text
+    yield from _some(figures, "labels", "sd-against-mean", "one-speaker", "label-density")
+    yield tables.labels(labels)
+
+
+def _reliability(results: HumanResults) -> Iterator[Block]:
+    if results.reliability or results.self_consistency:
+        yield tables.agreement(results)
+    if results.plan is not None:
+        yield tables.plan(results.plan)
+
+
+def _people(results: HumanResults, figures: Figures) -> Iterator[Block]:
+    if flagged := int(results.screening["flagged"].sum()):
+        yield (
+            f"Screening flagged {counted(flagged, 'listener')}. A flag only advises: "
+            "their answers are part of every result here."
+        )
+        yield tables.flagged(results.screening)
+    else:
+        yield "Screening flagged no listener."
+    yield tables.listener_counts(results.judgments)
+    yield from _some(figures, "speakers")

@@ -1,0 +1,151 @@
+"""How are the human results laid out as tables for a reader?"""
+
+import pandas as pd
+
+from ..human import Accuracy, Estimate, HumanResults, Judgments, MixedModel, Panels, Posterior
+from ..human.accuracy import Breakdown, named_factor
+from ..human.labels import has_noise_ratings
+from ..human.mixed.design import in_words
+from .blocks import Table
+
+INTERVAL = {"low": "95% from", "high": "to"}
+P_VALUES = {"p": "p", "Holm's p": "p", "pMCMC": "p", "df": ".1f", "Denominator df": ".1f"}
+
+
+def _titled(table: pd.DataFrame, **titles: str) -> pd.DataFrame:
+    return table[list(titles)].rename(columns=titles)
+
+
+def _estimates(figures: dict[str, Estimate | None]) -> pd.DataFrame:
+    rows = [(name, e.value, e.low, e.high) for name, e in figures.items() if e]
+    table = pd.DataFrame(rows, columns=["Measure", "Value", *INTERVAL.values()])
+    return table.astype(dict.fromkeys(INTERVAL.values(), float))
+
+
+def headline(accuracy: Accuracy) -> Table:
+    by_sex = {
+        f"MAE, {row['sex']} speakers": Estimate(row["mae"], row["low"], row["high"])
+        for _, row in accuracy.by_speaker.sex.iterrows()
+        if row["sex"] in ("female", "male")
+    }
+    figures = {
+        "MAE (years)": accuracy.mae,
+        **by_sex,
+        "Uniform MAE": accuracy.uniform_mae,
+        "Bias (years)": accuracy.bias,
+        "Slope": accuracy.slope,
+        "Intercept (years)": accuracy.intercept,
+        "Correlation r": accuracy.r,
+    }
+    return Table("Accuracy of one listener", _estimates(figures))
+
+
+def mae_grid(breakdown: Breakdown, side: str) -> Table:
+    """Huckvale and Webb's tables 4 and 5, with margins."""
+    grid = breakdown.sex_and_decade.pivot(index="decade", columns="sex", values="mae")
+    grid = grid.reindex(breakdown.decade["decade"]).assign(all=breakdown.decade["mae"].to_numpy())
+    by_sex = breakdown.sex.set_index("sex")
+    grid.loc["all"] = [
+        *by_sex["mae"][grid.columns[:-1]],
+        by_sex["mae"] @ by_sex["n"] / by_sex["n"].sum(),
+    ]
+    return Table(f"MAE by {side} (years)", _with_margins(grid))
+
+
+def listener_counts(judgments: Judgments) -> Table:
+    """Huckvale and Webb's table 3."""
+    people = pd.DataFrame(
+        {name: named_factor(judgments, f"listener_{name}") for name in ("decade", "sex")}
+    )
+    people = people.groupby(judgments.listener).first()
+    grid = people.groupby(["decade", "sex"], observed=True).size().unstack(fill_value=0)
+    grid = pd.DataFrame(grid.to_numpy(), grid.index.astype(str), grid.columns.astype(str))
+    grid["all"] = grid.sum(axis=1)
+    grid.loc["all"] = grid.sum()
+    return Table("Listeners by age and sex", _with_margins(grid))
+
+
+def _with_margins(grid: pd.DataFrame) -> pd.DataFrame:
+    return grid.rename(columns=str.capitalize).rename_axis(index="Age", columns=None).reset_index()
+
+
+def panel_sizes(panels: Panels) -> Table:
+    titles = {"size": "Listeners", "mae": "MAE", "sd": "S.d.", **INTERVAL, "speakers": "Speakers"}
+    return Table("Panels (years)", _titled(panels.table, **titles))
+
+
+def agreement(results: HumanResults) -> Table:
+    figures: dict[str, Estimate | None] = {}
+    if icc := results.reliability:
+        figures["ICC(2,1): one listener"] = icc.icc_2_1
+        figures[f"ICC(2,k): the mean of {round(icc.k, 1):g}"] = icc.icc_2_k
+    if repeats := results.self_consistency:
+        figures["Difference between repeats (years)"] = repeats.mean_absolute_difference
+        figures["Correlation between repeats"] = repeats.r
+    formats = dict.fromkeys(["Value", *INTERVAL.values()], ".3f")
+    return Table("Reliability", _estimates(figures), formats)
+
+
+def labels(table: pd.DataFrame) -> Table:
+    titles = {"speaker": "Speaker", "n": "Listeners", "mean": "Mean", "sd": "S.d."}
+    titles |= {"median": "Median", **INTERVAL, "corrected": "Corrected"}
+    if table["speaker_age"].notna().any():
+        titles["speaker_age"] = "True age"
+    if has_noise_ratings(table):
+        titles |= {f"noise_{level}": f"Noise {level}" for level in ("low", "middle", "high")}
+        titles["noisy"] = "Noisy"
+    return Table("Every speaker's label", _titled(table, **titles), {"True age": "g"}, detail=True)
+
+
+def plan(table: pd.DataFrame) -> Table:
+    titles = {"margin": "Within ± years", "listeners": "Listeners", **INTERVAL}
+    shown = _titled(table, **titles, hardest_ages="At the hardest ages")
+    return Table("Listeners needed for each speaker", shown, {"Within ± years": "g"})
+
+
+def flagged(screening: pd.DataFrame) -> Table:
+    rows = screening[screening["flagged"]]
+    return Table(
+        "Flagged listeners", _titled(rows, listener="Listener", n="Judgments", reasons="Why")
+    )
+
+
+def reml(model: MixedModel, *, detail: bool) -> list[Table]:
+    def named(table: pd.DataFrame) -> pd.DataFrame:
+        factors = [in_words(name).removeprefix("the ").capitalize() for name in table["factor"]]
+        return table.assign(factor=factors)
+
+    tests = {"estimate": "Estimate", "se": "S.e.", "df": "df", "t": "t", "p": "p"}
+    f_titles = {"factor": "Factor", "num_df": "Numerator df", "den_df": "Denominator df"}
+    pair_titles = {"factor": "Factor", "level": "Level", "against": "Against"}
+    variances = pd.DataFrame(model.variance_components.items(), columns=["Source", "Variance"])
+    variances["S.d."] = variances["Variance"] ** 0.5
+    tables = [
+        ("F tests", _titled(named(model.f_tests), **f_titles, f="F", p="p"), detail),
+        ("variances", variances, detail),
+        ("coefficients", _titled(model.coefficients, term="Term", **tests, **INTERVAL), True),
+        (
+            "contrasts",
+            _titled(named(model.contrasts), **pair_titles, **tests, p_holm="Holm's p"),
+            True,
+        ),
+    ]
+    prefix = f"{model.name.capitalize()} model"
+    return [
+        Table(f"{prefix}: {name}", rows, P_VALUES, fold) for name, rows, fold in tables if len(rows)
+    ]
+
+
+def mcmc(posterior: Posterior) -> Table:
+    variances = posterior.variance_components
+    rows = pd.concat(
+        [posterior.coefficients, variances.assign(term=variances["term"] + " variance")]
+    )
+    titles = {"term": "Term", "posterior_mean": "Posterior mean", "lower95": "95% HPD from"}
+    titles |= {"upper95": "to", "effective_size": "Effective size", "r_hat": "R-hat"}
+    return Table(
+        f"{posterior.name.capitalize()} model: MCMC",
+        _titled(rows, **titles, pMCMC="pMCMC"),
+        P_VALUES | {"Effective size": ",.0f", "R-hat": ".3f"},
+        detail=True,
+    )
