@@ -1,9 +1,13 @@
 """Everything that is set through the environment, as VOXAGE_<NAME>."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pydantic import PositiveInt, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+if TYPE_CHECKING:
+    from voxage.analysis.machine import Workspace
 
 
 class Settings(BaseSettings):
@@ -42,6 +46,13 @@ class Settings(BaseSettings):
     @property
     def cache_folder(self) -> Path:
         return self.home / "cache"
+
+    @property
+    def workspace(self) -> "Workspace":
+        """Where models keep and compute their features."""
+        from voxage.analysis.machine import Workspace
+
+        return Workspace(self.cache_folder, self.dask_scheduler, self.whisper_folder)
 
     def as_environment(self) -> dict[str, str]:
         """The variables that give another process these same settings."""

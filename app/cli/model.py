@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from .options import StudyName, current_store
-from .terminal import out, progress_bars
+from .options import ModelOptions, StudyName, current_store, key_values
+from .terminal import out
 
 commands = typer.Typer(help="Train a study's models, or import predictions.", no_args_is_help=True)
 
@@ -22,9 +22,7 @@ def train(
     model: Annotated[str, typer.Option(help="The kind: see `voxage evaluate --help`.")],
     name: Annotated[str | None, typer.Option(help="By default, the kind.")] = None,
     target: Target = "true",
-    option: Annotated[
-        list[str] | None, typer.Option(metavar="KEY=VALUE", help="A setting of that kind.")
-    ] = None,
+    option: ModelOptions = None,
     wait: Annotated[bool, typer.Option(help="Train now; otherwise leave it to a worker.")] = True,
 ) -> None:
     """Train a model, and let it predict the clips that listeners hear."""
@@ -35,7 +33,7 @@ def train(
 
     store = current_store()
     found = get_study(store, study)
-    run = queue_run(store, found, model, name=name, target=target, options=parse_options(option))
+    run = queue_run(store, found, model, name=name, target=target, options=key_values(option))
     if not wait:
         out.print(f"Model {run.name} is queued.")
         return

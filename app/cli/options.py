@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from voxage.analysis.errors import InputError
+
 if TYPE_CHECKING:
     from ..storage import Store
 
@@ -20,6 +22,9 @@ Preset = Annotated[str | None, typer.Option(help="huckvale (the default), minema
 Config = Annotated[
     Path | None,
     typer.Option(help="A TOML protocol, laid over the preset.", exists=True, dir_okay=False),
+]
+ModelOptions = Annotated[
+    list[str] | None, typer.Option(metavar="KEY=VALUE", help="A setting of that kind of model.")
 ]
 Host = Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 for all.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port; 0 picks a free one.")]
@@ -40,3 +45,12 @@ def config_text(config: Path | None) -> str:
     from voxage.analysis.tables.sheets import decode_text
 
     return decode_text(config.read_bytes(), config.name) if config else ""
+
+
+def key_values(pairs: list[str] | None) -> dict[str, str]:
+    """The values of an option that is repeated as KEY=VALUE."""
+    split = [pair.partition("=") for pair in pairs or []]
+    for key, sign, _ in split:
+        if not sign:
+            raise InputError(f"{key!r} has no value: write it as {key}=VALUE.")
+    return {key.strip(): value.strip() for key, _, value in split}

@@ -111,9 +111,9 @@ def delete(name: StudyName) -> None:
 
 
 def describe(store: "Store", study: "Study", more_notes: Sequence[str] = ()) -> None:
-    from ..services.studies import study_clips
+    from ..services.studies import scored_clips
 
-    clips = study_clips(store, study).query("role == 'test'")
+    clips = scored_clips(store, study)
     out.print(
         f"Study {study.name} ({study.protocol.preset}, {study.state}): "
         f"{clips['speaker'].nunique()} speakers, {len(clips)} clips."

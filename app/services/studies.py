@@ -110,6 +110,11 @@ def study_clips(store: Store, of: Study) -> pd.DataFrame:
     return corpus_clips(store, of.corpus_id).merge(chosen, on="clip_id")
 
 
+def scored_clips(store: Store, of: Study) -> pd.DataFrame:
+    """The clips on which humans and machines are compared: all but those for practice."""
+    return study_clips(store, of).query("role == 'test'")
+
+
 def prepare_study(store: Store, of: Study, progress: Progress = no_progress) -> None:
     """Make sure that every clip is ready to be served. Those that are cost nothing."""
     prepare_stimuli(store, study_clips(store, of), of.protocol, progress)

@@ -3,33 +3,27 @@
 import hashlib
 import secrets
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
 import pandas as pd
 
 from voxage.analysis import machine
-from voxage.analysis.errors import InputError
-from voxage.analysis.machine import MODEL_KINDS, Model, Predictions, Workspace
+from voxage.analysis.machine import MODEL_KINDS, Model, Predictions
 from voxage.analysis.progress import Progress
 
-from ..settings import Settings
 from ..storage import Store
 from ..storage.files import whole_file
 from .corpora import corpus_clips, fingerprint_of
 from .queue import RunResult
 from .results import study_labels
 from .runs import Run, list_runs, queue_run
-from .studies import Study, study_by_id, study_clips
+from .studies import Study, scored_clips, study_by_id
 
 DEFAULT_MODELS = ("null", "svr", "whisper", "gmm-label")
 FOLDS = 5
 _LIBRARIES = ("voxage", "numpy", "scipy", "scikit-learn", "opensmile", "onnxruntime", "soxr")
-_MOST_NAMED = 20
-
-
-def workspace_of(settings: Settings) -> Workspace:
-    return Workspace(settings.cache_folder, settings.dask_scheduler, settings.whisper_folder)
 
 
 def queue_default_runs(
@@ -42,7 +36,7 @@ def queue_default_runs(
             "No model is trained and no error is scored, since the corpus has no true ages. Once "
             "listeners have rated, a model can learn perceived age from their labels."
         ]
-    available = _speakers_to_train_on(clips, study, _served(store, study))
+    available = _speakers_to_train_on(clips, study, scored_clips(store, study))
     states = {run.name: run.state for run in list_runs(store, study)}
     too_few = [kind for kind in kinds if available < MODEL_KINDS[kind].min_speakers]
     for kind in kinds:
@@ -55,12 +49,12 @@ def queue_default_runs(
 
 def compute_run(store: Store, run: Run, progress: Progress) -> RunResult:
     study = study_by_id(store, run.study_id)
-    clips, served = corpus_clips(store, study.corpus_id), _served(store, study)
+    clips, served = corpus_clips(store, study.corpus_id), scored_clips(store, study)
     how: dict[str, Any] = {
         "age_range": study.protocol.age_range,
         "options": run.options,
         "seed": run.seed,
-        "workspace": workspace_of(store.settings),
+        "workspace": store.settings.workspace,
         "progress": progress,
     }
     inputs = fingerprint_of(clips) + fingerprint_of(served)
@@ -72,20 +66,9 @@ def compute_run(store: Store, run: Run, progress: Progress) -> RunResult:
         model, predicted, basis = _by_folds(run.kind, clips, how)
     else:
         model, predicted, basis = _held_out(run.kind, clips, served, how)
-    table = predicted.table.merge(served[["clip", "clip_id"]], on="clip")
-    if table.empty:
-        raise InputError(" ".join(["No clip of the study can be used.", *_left_out(predicted)]))
-    return RunResult(
-        predictions=table,
-        notes=[basis, *predicted.notes, *_left_out(predicted)],
-        input_hash=hashlib.sha256(inputs.encode()).hexdigest(),
-        versions={library: version(library) for library in _LIBRARIES},
-        model_file=_save(store, model),
-    )
-
-
-def _served(store: Store, study: Study) -> pd.DataFrame:
-    return study_clips(store, study).query("role == 'test'")
+    result = RunResult.of(predicted, served, basis, hashlib.sha256(inputs.encode()).hexdigest())
+    versions = {library: version(library) for library in _LIBRARIES}
+    return replace(result, versions=versions, model_file=_save(store, model))
 
 
 def _speakers_to_train_on(clips: pd.DataFrame, study: Study, served: pd.DataFrame) -> int:
@@ -124,12 +107,6 @@ def _from_labels(
         f"{labels['n'].sum()} judgments. Each speaker was predicted without their own label."
     )
     return model, predicted, basis
-
-
-def _left_out(predicted: Predictions) -> list[str]:
-    named = [f"Left out {clip}: {reason}" for clip, reason in sorted(predicted.left_out.items())]
-    rest = len(named) - _MOST_NAMED
-    return named[:_MOST_NAMED] + ([f"Left out {rest} more clips."] if rest > 0 else [])
 
 
 def _save(store: Store, model: Model) -> str:

@@ -2,9 +2,9 @@
 
 import threading
 
+from ..services.children import when_parent_lets_go
 from ..settings import Settings
 from ..storage import Store
-from .children import when_parent_lets_go
 from .loop import work
 
 if __name__ == "__main__":

@@ -5,8 +5,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from ..services.children import Child
 from ..settings import Settings
-from .children import Child
 
 log = logging.getLogger("voxage.worker")
 RESTART_AFTER_S = 2.0

@@ -10,11 +10,11 @@ from collections.abc import Callable
 from sqlalchemy.exc import DBAPIError
 
 from ..services import queue
+from ..services.children import Child
 from ..services.dashboard import refresh_slow_statistics
 from ..services.runs import Run, get_run
 from ..services.studies import Study
 from ..storage import Store
-from .children import Child
 
 log = logging.getLogger("voxage.worker")
 IDLE_S = 0.5

@@ -8,11 +8,11 @@ from voxage.analysis.errors import InputError
 from voxage.analysis.progress import Progress
 
 from ..services import queue
+from ..services.children import end_family, when_parent_lets_go
 from ..services.runs import claimed_run
 from ..services.training import compute_run
 from ..settings import Settings
 from ..storage import Store
-from .children import end_family, when_parent_lets_go
 
 REPORT_EVERY_S = 0.5
 

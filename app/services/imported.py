@@ -1,0 +1,29 @@
+"""Predictions that were made elsewhere, stored as one more finished run."""
+
+import hashlib
+from pathlib import Path
+
+from voxage.analysis.machine import match_predictions, read_predictions
+
+from ..storage import Store
+from .queue import RunResult, store_result
+from .runs import IMPORTED, Run, Target, add_run, get_run
+from .studies import Study, scored_clips
+
+
+def import_predictions(
+    store: Store, study: Study, path: Path, name: str, target: Target = "true"
+) -> Run:
+    clips = scored_clips(store, study)
+    result = RunResult.of(
+        match_predictions(read_predictions(path, model=name), clips),
+        clips,
+        basis="Imported from a file, so voxage cannot check what this model was trained on.",
+        input_hash=hashlib.sha256(path.read_bytes()).hexdigest(),
+    )
+    with store.write() as connection:
+        run_id = add_run(
+            connection, study, name, kind=IMPORTED, target=target, options={}, state="running"
+        )
+        store_result(connection, run_id, result)
+    return get_run(store, study, run_id)
