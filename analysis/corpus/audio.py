@@ -175,6 +175,8 @@ def _duration_s(path: Path | str, container: InputContainer, first: av.AudioFram
     stream = container.streams.audio[0]
     tick_s = float(stream.time_base or 0)
     start_s, found_s = first.time or 0.0, first.samples / first.rate
+    if stream.codec_context.name == "shorten":  # Compressed SPHERE: its packets have no times.
+        return stated_s
     for packet in container.demux(stream):
         if packet.pts is not None:
             found_s = (packet.pts + (packet.duration or 0)) * tick_s - start_s

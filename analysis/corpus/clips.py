@@ -58,7 +58,7 @@ def _shared_recordings(clips: pd.DataFrame) -> list[BadRow]:
     """One recording under two speakers could be trained on as one and tested as the other."""
     named = clips.dropna(subset="speaker")
     first = named.groupby("audio_hash")[["clip", "speaker"]].transform("first")
-    copies = named.join(first, rsuffix="_first")[named["speaker"] != first["speaker"]]
+    copies = named.join(first.add_suffix("_first"))[named["speaker"] != first["speaker"]]
     return [
         BadRow(
             where(label),

@@ -7,39 +7,26 @@ in how accents are composed. Those systems would find the file, so we do too.
 import os
 import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path, PureWindowsPath
 
-AUDIO_SUFFIXES = frozenset(
-    [
-        ".wav",
-        ".wave",
-        ".flac",
-        ".mp3",
-        ".ogg",
-        ".oga",
-        ".opus",
-        ".m4a",
-        ".mp4",
-        ".aac",
-        ".webm",
-        ".weba",
-        ".mka",
-        ".sph",
-        ".nist",
-        ".aif",
-        ".aiff",
-        ".au",
-        ".caf",
-        ".w64",
-    ]
+from ..errors import InputError
+
+AUDIO_SUFFIXES = (
+    *(".wav", ".wave", ".w64", ".flac", ".aif", ".aiff", ".au", ".caf", ".sph", ".nist"),
+    *(".mp3", ".ogg", ".oga", ".opus", ".m4a", ".mp4", ".aac", ".webm", ".weba", ".mka"),
 )
 _AUDIO_SIGNATURES = (b"RIFF", b"fLaC", b"OggS", b"ID3", b"NIST_1A", b"\x1aE\xdf\xa3", b"\xff\xfb")
 
 
 def entries(folder: Path) -> list[Path]:
     """What a folder holds, without hidden files and what macOS and Office leave behind."""
-    return sorted(p for p in folder.iterdir() if not p.name.startswith((".", "__MACOSX", "~$")))
+    try:
+        names = sorted(path.name for path in folder.iterdir())
+    except OSError as error:
+        raise InputError(f"{folder} cannot be listed ({error.strerror}).") from None
+    return [folder / name for name in names if not name.startswith((".", "__MACOSX", "~$"))]
 
 
 def recordings(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
@@ -68,7 +55,8 @@ def is_recording(path: Path) -> bool:
 
 def composed(text: str) -> str:
     """A file's name as text that can be stored, with accents as a keyboard types them."""
-    return unicodedata.normalize("NFC", os.fsencode(text).decode(errors="backslashreplace"))
+    raw = text.encode(errors="surrogateescape")
+    return unicodedata.normalize("NFC", raw.decode(errors="backslashreplace"))
 
 
 def is_absolute(written: str) -> bool:
@@ -109,7 +97,7 @@ def _folded(name: str) -> str:
 
 def _listing(folder: Path) -> dict[str, list[str]]:
     names: dict[str, list[str]] = {}
-    if folder.is_dir() and os.access(folder, os.R_OK):
+    with suppress(OSError):
         for path in folder.iterdir():
             names.setdefault(_folded(path.name), []).append(path.name)
     return names

@@ -3,18 +3,19 @@
 Each layout is a small adapter to one `Listing`, which `manifest` then checks in the same way.
 """
 
+import io
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 
 from ..errors import InputError
 from ..tables import BadRow, read_table
-from ..tables.bad_rows import where
+from ..tables.bad_rows import shown, where
 from ..tables.reading import read_bytes
 from ..tables.sheets import decode_text
-from .files import composed, entries, is_recording, recordings
+from .files import AUDIO_SUFFIXES, composed, entries, is_recording, recordings
 
 MANIFEST_COLUMNS = {
     "path": (
@@ -30,13 +31,17 @@ MANIFEST_COLUMNS = {
     "age_band": ("age group", "age range"),
     "sex": ("speaker sex", "gender", "speaker gender", "geschlecht", "sexe", "sexo"),
 }
-_TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".xls", ".ods", ".json", ".jsonl", ".txt"}
-_USUAL_NAMES = ("manifest", "validated", "speakers", "metadata")
+_SHEET_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".jsonl")
+_KALDI_FILE, _VCTK_FILE = "wav.scp", "speaker-info.txt"
+_LISTING_NAMES = (
+    *(_KALDI_FILE, _VCTK_FILE, "vctk-speaker-info.txt", "validated.tsv"),
+    *(stem + suffix for stem in ("manifest", "metadata", "speakers") for suffix in _SHEET_SUFFIXES),
+)
 
 
 @dataclass(frozen=True)
 class Listing:
-    """Rows of text with a `path` column, indexed by where each was found."""
+    """Rows of text with `path` and `speaker` columns, indexed by where each was found."""
 
     name: str
     rows: pd.DataFrame
@@ -50,71 +55,76 @@ def read_listing(source: Path) -> Listing:
         raise InputError(f"{source} was not found: give a manifest or a folder of recordings.")
     if source.is_dir():
         return _folder(source)
-    if source.name == "wav.scp":
+    if is_recording(source):
+        raise InputError(f"{source.name} is one recording: give a manifest or a folder of them.")
+    if source.name == _KALDI_FILE:
         return _kaldi(source.parent)
-    return _vctk(source) if source.name.lower().endswith("speaker-info.txt") else _manifest(source)
+    return _vctk(source) if source.name.lower().endswith(_VCTK_FILE) else _manifest(source)
 
 
 def _folder(folder: Path) -> Listing:
-    """Unzipping often wraps a corpus in a folder, so look inside one that stands alone."""
     inside = entries(folder)
-    for path in inside:
-        if path.name == "wav.scp" or path.name.lower().endswith("speaker-info.txt"):
-            return read_listing(path)
+    if named := _named_listing(inside):
+        return read_listing(named)
     if listing := _manifest_among(inside):
         return listing
     folders = [path for path in inside if path.is_dir()]
-    loose = any(is_recording(path) for path in inside)
-    if len(folders) == 1 and not loose and not folders[0].is_symlink():
+    has_recordings = any(map(is_recording, inside))
+    # Unzipping often wraps a corpus in one more folder.
+    if len(folders) == 1 and not has_recordings and not folders[0].is_symlink():
         return _folder(folders[0])
-    _refuse_corpora_inside(folder, folders)
+    # Read as a bare folder, a corpus further down would lose its ages.
+    folders += [path for child in folders for path in entries(child) if path.is_dir()]
+    below = [path for child in folders if (path := _named_listing(entries(child)))]
+    if len(below) == 1 and not has_recordings:
+        return read_listing(below[0])
+    if below:
+        names = ", ".join(path.relative_to(folder).as_posix() for path in below[:5])
+        raise InputError(f"{folder.name} holds other corpora ({names}): give the one you mean.")
     return _bare(folder)
 
 
-def _manifest_among(paths: Iterable[Path]) -> Listing | None:
-    tables = [path for path in paths if path.suffix.lower() in _TABLE_SUFFIXES and path.is_file()]
-    tables.sort(key=lambda path: path.stem.lower() not in _USUAL_NAMES)
-    listings, errors = [], []
-    for path in tables:
+def _named_listing(paths: Iterable[Path]) -> Path | None:
+    """The file whose name alone says that it describes a corpus."""
+    by_name = {path.name.lower(): path for path in paths}
+    return next((by_name[name] for name in _LISTING_NAMES if name in by_name), None)
+
+
+def _manifest_among(paths: list[Path]) -> Listing | None:
+    """The only table that lists recordings, whatever it is called."""
+    sheets = [path for path in paths if path.suffix.lower() in _SHEET_SUFFIXES]
+    notes = [path for path in paths if path.suffix.lower() in {".txt", ".json"}]
+    listings, errors = [], {}
+    for path in sheets + (notes if len(notes) <= 10 else []):  # More are transcripts.
         try:
-            listing = _manifest(path)
+            listings.append(_manifest(path))
         except InputError as error:
-            # Transcripts and notes are no manifest, but a spreadsheet was meant as one: to pass
-            # over it would drop its ages without a word.
-            if path.suffix.lower() not in {".txt", ".json"}:
-                errors.append(error)
-            continue
-        if path.stem.lower() in _USUAL_NAMES[:2]:
-            return listing
-        listings.append(listing)
+            errors[path] = error
+    listings = [
+        listing
+        for listing in listings
+        if Path(listing.name).suffix.lower() in _SHEET_SUFFIXES
+        or listing.rows["path"].str.lower().str.endswith(AUDIO_SUFFIXES).any()
+    ]
     if len(listings) > 1:
         names = ", ".join(listing.name for listing in listings)
         raise InputError(f"There are several manifests ({names}): give the one that you mean.")
-    if errors and not listings:
-        raise InputError(f"{errors[0]}\nIf it is no manifest, move it out of the folder.")
+    if sheets and not listings:  # To pass over a spreadsheet would drop its ages without a word.
+        raise InputError(f"{errors[sheets[0]]}\nIf it is no manifest, move it out of the folder.")
     return listings[0] if listings else None
-
-
-def _refuse_corpora_inside(folder: Path, folders: Iterable[Path]) -> None:
-    """Read as a bare folder, they would lose their ages, and train/ would become a speaker."""
-    stems = {"wav.scp", "speaker-info.txt"}
-    stems |= {stem + suffix for stem in _USUAL_NAMES for suffix in (".csv", ".tsv", ".xlsx")}
-    found = [p for child in folders for p in entries(child) if p.name.lower() in stems]
-    if found:
-        names = ", ".join(path.relative_to(folder).as_posix() for path in found[:5])
-        raise InputError(f"{folder.name} holds corpora of its own ({names}): give one of those.")
 
 
 def _manifest(path: Path) -> Listing:
     """Our own layout, and Common Voice's, whose paths start in clips/."""
-    rows = read_table(path, MANIFEST_COLUMNS, required=["path"])
+    # To guess that each clip is a new speaker could put one voice on both sides of a split.
+    rows = read_table(path, MANIFEST_COLUMNS, required=["path", "speaker"])
     return Listing(path.name, rows, (path.parent, path.parent / "clips"))
 
 
 def _bare(folder: Path) -> Listing:
     """One folder for each speaker or, among loose files, one speaker for each file."""
     paths = [path.relative_to(folder) for path in recordings(folder)]
-    speakers = [composed(p.parent.as_posix() if p.parent.name else p.stem) for p in paths]
+    speakers = [composed(p.parts[0] if p.parent.name else p.stem) for p in paths]
     return _found_on_disk(folder.name, folder, paths, {"speaker": speakers})
 
 
@@ -133,16 +143,19 @@ def _vctk(info_path: Path) -> Listing:
     """Speaker 301 has a folder p301. Of two microphones the first is used."""
     columns = {"speaker": ("id",), "age": (), "sex": ("gender",)}
     info = read_table(info_path, columns, required=["speaker"]).rename(columns=str.lower)
-    info["speaker"] = info["speaker"].str.replace(r"^(\d+)$", r"p\1", regex=True)
+    info.index = pd.Index([f"{info_path.name} {where(line)}" for line in info.index])
+    problems: list[BadRow] = []
+    info = _one_row_each(info.assign(key=info.pop("speaker").str.removeprefix("p")), problems)
     folder = info_path.parent
     found = [path.relative_to(folder) for path in recordings(folder)]
-    firsts = {str(path).replace("_mic1.", "_mic2.") for path in found if "_mic1." in path.name}
-    paths = [path for path in found if str(path) not in firsts]
-    speakers = [composed(path.parent.name) for path in paths]
+    seconds = {str(path).replace("_mic1.", "_mic2.") for path in found if "_mic1." in path.name}
+    paths = [path for path in found if str(path) not in seconds]
+    speakers = [composed(path.parent.name or path.stem.split("_")[0]) for path in paths]
     # A speaker who is not described (p280, in one release) has no known age or sex.
-    described = info.drop_duplicates("speaker").set_index("speaker").reindex(speakers).fillna("")
-    cells = {str(column): described[column].tolist() for column in described}
-    return _found_on_disk(info_path.name, folder, paths, {"speaker": speakers, **cells})
+    described = info.set_index("key").reindex([name.removeprefix("p") for name in speakers])
+    cells = {str(column): described[column].fillna("").tolist() for column in described}
+    listing = _found_on_disk(info_path.name, folder, paths, {"speaker": speakers, **cells})
+    return replace(listing, problems=tuple(problems))
 
 
 def _kaldi(folder: Path) -> Listing:
@@ -152,14 +165,14 @@ def _kaldi(folder: Path) -> Listing:
             "Cut them into one file each (with extract-segments), and list those in wav.scp."
         )
     problems: list[BadRow] = []
-    rows = _kaldi_file(folder / "wav.scp", problems).rename(columns={"value": "path"})
+    rows = _kaldi_file(folder / _KALDI_FILE, problems).rename(columns={"value": "path"})
 
     def look_up(file_name: str, keys: pd.Series) -> pd.Series:
         values = _kaldi_file(folder / file_name, problems).set_index("key")["value"]
         return keys.map(values).fillna("").astype("str")
 
     has = {path.name for path in entries(folder)}
-    rows["speaker"] = look_up("utt2spk", rows["key"]) if "utt2spk" in has else rows["key"]
+    rows["speaker"] = look_up("utt2spk", rows["key"])
     for column, suffix in (("age", "age"), ("sex", "gender")):
         if f"utt2{suffix}" in has:
             rows[column] = look_up(f"utt2{suffix}", rows["key"])
@@ -177,17 +190,24 @@ def _kaldi(folder: Path) -> Listing:
 
 def _kaldi_file(path: Path, problems: list[BadRow]) -> pd.DataFrame:
     """Lines of a key, white space and a value."""
-    lines = decode_text(read_bytes(path, path.name), path.name).splitlines()
+    lines = io.StringIO(decode_text(read_bytes(path, path.name), path.name), newline=None)
     pairs = {
         f"{path.name} {where(number)}": [*line.strip().split(maxsplit=1), ""][:2]
         for number, line in enumerate(lines, 1)
         if line.strip()
     }
     rows = pd.DataFrame(list(pairs.values()), list(pairs), ["key", "value"], dtype="str")
+    return _one_row_each(rows, problems)
+
+
+def _one_row_each(rows: pd.DataFrame, problems: list[BadRow]) -> pd.DataFrame:
+    """The first row for each `key`. A later one that says something else is a fault."""
     rows = rows.drop_duplicates()
     again = rows["key"].duplicated()
     problems += [
-        BadRow(str(place), f"{key!r} already has another value", "keep one of the two lines")
+        BadRow(
+            str(place), f"{shown(key)} was described otherwise above", "keep one of the two lines"
+        )
         for place, key in rows["key"][again].items()
     ]
     return rows[~again]

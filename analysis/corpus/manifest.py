@@ -83,7 +83,7 @@ def _file_order(row: BadRow) -> list[str]:
 def _locate(listing: Listing, boundary: Path | None, problems: list[BadRow]) -> pd.DataFrame:
     """Each row's name and absolute path, or neither if its path is refused."""
     folders = [f for f in listing.folders if not boundary or f.resolve().is_relative_to(boundary)]
-    finder, found = FileFinder(*folders), {}
+    finder, found = FileFinder(*folders or listing.folders), {}
     for label, written in listing.rows["path"].items():
         if not written or "\0" in written:
             problems.append(BadRow(where(label), "it names no file", "add one or delete the row"))
@@ -96,7 +96,7 @@ def _locate(listing: Listing, boundary: Path | None, problems: list[BadRow]) -> 
             problem = f"the name {shown(composed(written))} is not valid Unicode"
             problems.append(BadRow(where(label), problem, "rename the file"))
         else:
-            found[label] = (_clip_name(path, folders[0]), str(path))
+            found[label] = (_clip_name(path, listing.folders[0], written), str(path))
     located = pd.DataFrame(list(found.values()), list(found), ["clip", "path"], dtype="str")
     return located.reindex(listing.rows.index)
 
@@ -105,15 +105,16 @@ def _is_inside(path: Path, boundary: Path) -> bool:
     return Path(os.path.realpath(path)).is_relative_to(boundary)
 
 
-def _clip_name(path: Path, folder: Path) -> str:
-    name = os.path.normpath(path).removeprefix(os.path.normpath(folder) + os.sep)
+def _clip_name(path: Path, folder: Path, written: str) -> str:
+    """The path from the manifest's folder, unless it was written in full and leads elsewhere."""
+    full = os.path.normpath(path)
+    name = full.removeprefix(os.path.normpath(folder) + os.sep)
+    if name == full and not is_absolute(written):
+        name = os.path.relpath(path, folder)
     return composed(name.replace(os.sep, "/"))
 
 
 def _speakers(rows: pd.DataFrame, names: pd.Series, problems: list[BadRow]) -> pd.Series:
-    """Without a speaker column, each clip is a speaker of its own."""
-    if "speaker" not in rows:
-        return names.str.replace(r"\.[^./]*$", "", regex=True)
     problems += [
         BadRow(where(label), "it names no speaker", "give every clip its speaker's id")
         for label in rows.index[(rows["speaker"] == "") & names.notna()]
@@ -158,9 +159,12 @@ def _speaker_sexes(cells: pd.Series, speakers: pd.Series, problems: list[BadRow]
 
 
 def _listed_once(clips: pd.DataFrame, problems: list[BadRow]) -> pd.DataFrame:
-    again = clips["clip"].duplicated()
-    first_places = dict(zip(clips["clip"][~again], clips.index[~again], strict=True))
-    for label, name in clips["clip"][again].items():
-        problem = f"{shown(name)} is already listed on {where(first_places[name])}"
-        problems.append(BadRow(where(label), problem, "delete one of the two rows"))
-    return clips[~again]
+    """No two rows may share a file, nor a name: composing its accents can make two names one."""
+    for keys in (clips["path"].map(os.path.normpath), clips["clip"]):
+        again = keys.loc[clips.index].duplicated()
+        first_places = {key: label for label, key in keys.drop_duplicates().items()}
+        for label, name in clips["clip"][again].items():
+            problem = f"{shown(name)} is already listed on {where(first_places[keys.loc[label]])}"
+            problems.append(BadRow(where(label), problem, "delete one of the two rows"))
+        clips = clips[~again]
+    return clips

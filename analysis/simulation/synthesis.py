@@ -16,8 +16,8 @@ SAMPLE_RATE_HZ = 16_000
 _HOP = 2 * SAMPLE_RATE_HZ // FRAMES_PER_S
 _FFT_SIZE = 4 * _HOP  # A window of two hops, and two more for the resonances to ring in.
 _FREQUENCIES_HZ = fft.rfftfreq(_FFT_SIZE, 1 / SAMPLE_RATE_HZ).astype(np.float32)
-_UPPER_FORMANTS_HZ = (3400, 4400, 5500, 6500, 7500)
-_BANDWIDTHS_HZ = (75, 95, 140, 220, 300, 450, 600, 800)
+_FOURTH_FORMANT_HZ = 3450
+_BANDWIDTHS_HZ = (75, 95, 140)
 
 Samples = NDArray[np.floating]
 
@@ -50,7 +50,8 @@ def speak(voice: Voice, duration_s: float, rng: np.random.Generator) -> NDArray[
 
 
 def _noise(count: int, rng: np.random.Generator) -> Samples:
-    return rng.standard_normal(count, dtype=np.float32)
+    """White, with an s.d. of 1. Uniform is quicker to draw than normal, and sounds the same."""
+    return (rng.random(count, dtype=np.float32) - 0.5) * np.float32(12**0.5)
 
 
 def _at(times_s: Samples, track: Samples) -> Samples:
@@ -87,31 +88,31 @@ def _cycles(
 
 def _vocal_tract(voice: Voice, tracks: Tracks) -> NDArray[np.complex64]:
     """The response of resonators in series, for each hop."""
-    moving = tracks.formants_hz[::2] * voice.formant_scale
-    response = np.ones((1, len(_FREQUENCIES_HZ)), dtype=np.complex64)
-    for centre_hz, bandwidth_hz in zip(_UPPER_FORMANTS_HZ, _BANDWIDTHS_HZ[3:], strict=True):
-        centre = np.array([min(centre_hz * voice.formant_scale, 7900)])
-        response = response * _resonator(centre, np.array([bandwidth_hz * voice.formant_scale**4]))
     widening = tracks.damping[::2] * (1 + voice.breathiness)
-    for centres_hz, bandwidth_hz in zip(moving.T, _BANDWIDTHS_HZ, strict=False):
-        response = response * _resonator(centres_hz, bandwidth_hz * widening)
-    return response
-
-
-def _resonator(centres_hz: Samples, bandwidths_hz: Samples) -> NDArray[np.complex64]:
-    """Two poles, with a gain of 1 at 0 Hz."""
-    radius = np.exp(-np.pi * bandwidths_hz / SAMPLE_RATE_HZ)
-    cosine = np.cos(2 * np.pi * centres_hz / SAMPLE_RATE_HZ)
-    terms = np.column_stack([np.ones_like(radius), -2 * radius * cosine, radius**2])
-    terms /= terms.sum(axis=1, keepdims=True)
-    delays = np.exp(-2j * np.pi * np.outer(range(3), _FREQUENCIES_HZ) / SAMPLE_RATE_HZ)
-    return np.reciprocal(terms.astype(np.complex64) @ delays.astype(np.complex64))
+    formants = [
+        (centres_hz * voice.formant_scale, bandwidth_hz * widening)
+        for centres_hz, bandwidth_hz in zip(tracks.formants_hz[::2].T, _BANDWIDTHS_HZ, strict=True)
+    ]
+    # Spread evenly up to the highest frequency, or they would bunch there and whistle.
+    lowest_hz = _FOURTH_FORMANT_HZ * voice.formant_scale
+    count = round((SAMPLE_RATE_HZ / 2 - lowest_hz) / (1000 * voice.formant_scale) + 0.3)
+    step_hz = (SAMPLE_RATE_HZ / 2 - lowest_hz) / (count - 0.5)
+    formants += [(lowest_hz + i * step_hz, 220 * 1.6**i) for i in range(count)]
+    denominator = np.zeros((len(widening), 2 * len(formants) + 1))
+    denominator[:, 0] = 1
+    for centre_hz, bandwidth_hz in formants:
+        radius = np.exp(-np.pi * np.reshape(bandwidth_hz, (-1, 1)) / SAMPLE_RATE_HZ)
+        cosine = np.cos(2 * np.pi * np.reshape(centre_hz, (-1, 1)) / SAMPLE_RATE_HZ)
+        once, twice = np.roll(denominator, 1, axis=1), np.roll(denominator, 2, axis=1)
+        denominator += radius**2 * twice - 2 * radius * cosine * once
+    denominator /= denominator.sum(axis=1, keepdims=True)  # A gain of 1 at 0 Hz.
+    return np.asarray(1 / fft.rfft(denominator, _FFT_SIZE).astype(np.complex64))
 
 
 def _mouth(voice: Voice, tracks: Tracks) -> Samples:
     """One broad peak for each hop, where the consonant's hiss is strongest."""
     centres_hz = (tracks.hiss_hz[::2, None] * voice.formant_scale**0.5).astype(np.float32)
-    return np.asarray(1 / (1 + ((_FREQUENCIES_HZ / centres_hz - 1) / 0.25) ** 4))
+    return np.asarray(1 / (1 + np.square(np.square(4 * (_FREQUENCIES_HZ / centres_hz - 1)))))
 
 
 def _filtered(source: Samples, responses: NDArray[np.inexact]) -> Samples:

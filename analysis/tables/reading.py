@@ -8,7 +8,6 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +22,7 @@ from .writing import FORMULA_START
 
 MOST_ROWS = 2_000_000
 LARGEST_FILE_MB = 500
-_CHUNK_ROWS = 2_000
+_CHUNK_CELLS = 20_000
 
 Columns = Mapping[str, Sequence[str]]
 
@@ -130,29 +129,39 @@ def _check_required(
 
 
 def _frame(rows: Iterator[Row], titles: list[str], name: str) -> pd.DataFrame:
-    """Gather rows in Arrow a few at a time: a million rows of Python strings would take 1 GB."""
     width = len(titles)
-    lines: list[int] = []
-    chunks, too_wide = [], []
-    while chunk := list(islice(rows, _CHUNK_ROWS)):
-        for line, cells in chunk:
-            lines.append(line)
-            if len(cells) != width:
-                if _extent(cells) > width:
-                    too_wide.append(_too_wide(line, cells, width))
-                cells[:] = [*cells, *[""] * width][:width]
-        if len(lines) > MOST_ROWS:
-            raise InputError(f"{name} has more than the limit of {MOST_ROWS:,} rows: split it.")
-        grid = pa.array([cells for _, cells in chunk], pa.list_(pa.large_string()))
-        chunks.append(_clean(grid.flatten()))
-    if too_wide:
-        raise BadRows(name, too_wide)
-    flat = pa.concat_arrays(chunks) if chunks else pa.array([], pa.large_string())
-    starts = np.arange(len(lines)) * width
-    table = pd.DataFrame({i: pd.array(flat.take(starts + i), dtype="str") for i in range(width)})
-    table.index = pd.Index(lines, name="line", dtype="int64")
+    lines, chunks = _gather(rows, titles, name)
+    columns = {}
+    for i in range(width):
+        parts = [chunk.take(np.arange(i, len(chunk), width)) for chunk in chunks]
+        columns[i] = pd.array(pa.concat_arrays(parts), dtype="str")
+    table = pd.DataFrame(columns, index=pd.Index(lines, name="line", dtype="int64"))
     # Files that were joined end to end repeat their header.
     return table[table.ne("").any(axis=1) & (table.ne(titles).any(axis=1) | (width == 1))]
+
+
+def _gather(rows: Iterator[Row], titles: list[str], name: str) -> tuple[list[int], list[pa.Array]]:
+    """Line numbers, and the cells end to end in Arrow: as Python strings they would take 1 GB."""
+    width, titled = len(titles), _extent(titles)
+    lines, chunks, too_wide = [], [], []
+    pending: list[str] = []
+    for line, cells in rows:
+        if len(cells) != width:
+            if len(cells) > width and _extent(cells) > titled:
+                too_wide.append(_too_wide(line, cells, titled))
+            cells = [*cells, *[""] * width][:width]
+        if not any(cells):
+            continue
+        lines.append(line)
+        pending += cells
+        if len(lines) > MOST_ROWS:
+            raise InputError(f"{name} has more than the limit of {MOST_ROWS:,} rows: split it.")
+        if len(pending) > _CHUNK_CELLS:
+            chunks.append(_clean(pending))
+            pending = []
+    if too_wide:
+        raise BadRows(name, too_wide)
+    return lines, [*chunks, _clean(pending)]
 
 
 def _too_wide(line: int, cells: list[str], width: int) -> BadRow:
@@ -164,13 +173,15 @@ def _too_wide(line: int, cells: list[str], width: int) -> BadRow:
     )
 
 
-def _clean(cells: pa.Array) -> pa.Array:
+def _clean(texts: list[str]) -> pa.Array:
     """Trim, compose accents, and take off the mark that kept a cell from being a formula."""
-    if not pc.all(pc.string_is_ascii(cells)).as_py():
-        composed = [unicodedata.normalize("NFC", cell) for cell in cells.to_pylist()]
-        cells = pc.utf8_trim(pa.array(composed, cells.type), "\ufeff\u200b")
+    if not (joined := "\n".join(texts)).isascii() and not unicodedata.is_normalized("NFC", joined):
+        texts = [unicodedata.normalize("NFC", text) for text in texts]
+    cells = pa.array(texts, pa.large_string())
+    if "\ufeff" in joined or "\u200b" in joined:  # Invisible, and left by joining or pasting.
+        cells = pc.utf8_trim(cells, "\ufeff\u200b")
     cells = pc.utf8_trim_whitespace(cells)
-    if pc.any(pc.starts_with(cells, "'")).as_py():
+    if "'" in joined:
         cells = pc.replace_substring_regex(cells, f"^'({FORMULA_START})", r"\1")
     return cells
 

@@ -5,26 +5,27 @@ might use. The reader takes the one in which it finds the header.
 """
 
 import csv
-import datetime
 import io
 import json
 import re
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
 import charset_normalizer
-import python_calamine
 
 from ..errors import InputError
+from .workbooks import WORKBOOK_SIGNATURES, visible_grids
 
 Row = tuple[int, list[str]]
 """A line number as an editor or a spreadsheet shows it, and the cells that start on it."""
 
 TOP_ROWS = 100
 _SEPARATORS = "\t;|,"  # Rarest in ordinary text first: the first wins a tie.
-_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+# A table has too few words to tell more code pages apart: Søren would become Sřren.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _WORD = re.compile(r'"((?:[^"]|"")*)"(?!\S)|(\S+)')
 _QUOTED = re.compile(r'\s*"(?:[^"]|"")*"\s*')
 
@@ -41,8 +42,9 @@ class Sheet:
 
 
 def sheets_in(content: bytes, name: str) -> list[Sheet]:
-    if content.startswith(_WORKBOOK_SIGNATURES):
-        return _workbook_sheets(content, name)
+    if content.startswith(WORKBOOK_SIGNATURES):
+        grids = visible_grids(content, name)
+        return [_listed(list(enumerate(grid, 1)), title) for title, grid in grids]
     text = decode_text(content, name)
     if re.match(r'\s*(\[\s*[\[{\]]|\{\s*")', text):
         return [_listed(_json_rows(text, name))]
@@ -51,9 +53,12 @@ def sheets_in(content: bytes, name: str) -> list[Sheet]:
 
 
 def decode_text(content: bytes, name: str) -> str:
-    match = charset_normalizer.from_bytes(content).best()
+    match = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS).best()
     if match is None:
-        raise InputError(f"{name} is not a table: save it as CSV (UTF-8) or as an Excel workbook.")
+        raise InputError(
+            f"{name} is not text in UTF-8, UTF-16 or Windows-1252: "
+            'save it as "CSV UTF-8" or as an Excel workbook.'
+        )
     return str(match).lstrip("\ufeff")
 
 
@@ -74,8 +79,10 @@ def _separated_rows(lines: list[str], separator: str, name: str, header: Row) ->
     header_line, width = header[0], len(header[1])
     body = lines[header_line:]
     unpaired = [i for i, line in enumerate(body) if '"' in line and line.count('"') % 2]
-    # A quoted cell that spans lines leaves them incomplete. On whole rows, a lone mark is text.
-    if all(body[i].count(separator) == width - 1 for i in unpaired):
+    # A lone mark on a whole row is plain text: always in TSV, which has no rule for quoting, and
+    # otherwise if it cannot be the start of a cell that spans lines.
+    whole_rows = all(body[i].count(separator) == width - 1 for i in unpaired)
+    if unpaired and whole_rows and (separator == "\t" or not _is_well_quoted(body, separator)):
         for i in unpaired:
             body[i] = separator.join(map(_quote, body[i].rstrip("\n").split(separator)))
     reader = csv.reader(body, delimiter=separator, skipinitialspace=True, strict=bool(unpaired))
@@ -89,6 +96,14 @@ def _separated_rows(lines: list[str], separator: str, name: str, header: Row) ->
             f'{name} line {line}: a quotation mark (") opens a cell and does not close it; '
             "remove it, or save the file again from a spreadsheet."
         ) from None
+
+
+def _is_well_quoted(lines: list[str], separator: str) -> bool:
+    try:
+        deque(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True), maxlen=0)
+    except csv.Error:
+        return False
+    return True
 
 
 def _quote(cell: str) -> str:
@@ -113,25 +128,6 @@ def _words(line: str) -> list[str]:
     return [bare or quoted.replace('""', '"') for quoted, bare in _WORD.findall(line)]
 
 
-def _workbook_sheets(content: bytes, name: str) -> list[Sheet]:
-    try:
-        workbook = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
-        grids = {
-            sheet.name: workbook.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
-            for sheet in workbook.sheets_metadata
-            if sheet.visible == python_calamine.SheetVisibleEnum.Visible
-        }
-    except python_calamine.CalamineError:
-        raise InputError(
-            f"{name} is not a workbook that can be read: it may be damaged, locked with a password "
-            "or a zip archive. Save it as .xlsx or CSV, or unpack it."
-        ) from None
-    return [
-        _listed([(n, list(map(_cell_text, row))) for n, row in enumerate(grid, 1)], title)
-        for title, grid in grids.items()
-    ]
-
-
 def _json_rows(text: str, name: str) -> list[Row]:
     """Records, numbered from 1: in a list, under an object's only list, or one on each line."""
     # Numbers keep their spelling, so that an id such as 1.10 stays what it was.
@@ -150,21 +146,11 @@ def _json_rows(text: str, name: str) -> list[Row]:
     if not all(isinstance(record, dict) for record in records):
         raise InputError(f'{name} must be a list of records, such as [{{"speaker": "a1"}}].')
     keys = list(dict.fromkeys(key for record in records for key in record))
-    rows = ([_cell_text(record.get(key)) for key in keys] for record in records)
+    rows = ([_json_text(record.get(key)) for key in keys] for record in records)
     return list(enumerate([keys, *rows]))
 
 
-def _cell_text(value: object) -> str:
-    match value:
-        case str():
-            return value
-        case None:
-            return ""
-        case float() if value.is_integer():
-            return str(int(value))
-        case dict() | list():
-            return json.dumps(value, ensure_ascii=False)
-        case datetime.date():
-            return value.isoformat()
-        case _:
-            return str(value)
+def _json_text(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    return "" if value is None else json.dumps(value, ensure_ascii=False)

@@ -8,15 +8,18 @@ import io
 import math
 import re
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..errors import InputError
 
 TABLE_FORMATS = ("csv", "tsv", "xlsx")
+_SEPARATORS = {"csv": ",", "tsv": "\t"}
 FORMULA_START = r"['\s]*[=+\-@]"
-_NEGATIVE_NUMBER = r"-[0-9]+(?:\.[0-9]+)?"
+_NEGATIVE_NUMBER = r"-[0-9]+(?:\.[0-9]+)?(?:e[+-]?[0-9]+)?"
 _WORKBOOK_ROWS = 1_048_575
 _WORKBOOK_CELL_CHARACTERS = 32_767
 
@@ -36,7 +39,7 @@ def write_table(
     format = format or (format_of(target) if isinstance(target, Path | str) else "csv")
     if format not in TABLE_FORMATS:
         raise InputError(f"{format!r} is not a table format: use {', '.join(TABLE_FORMATS)}.")
-    content = _workbook(frame) if format == "xlsx" else _text(frame, format)
+    content = _workbook(frame) if format == "xlsx" else _text(frame, _SEPARATORS[format])
     if not isinstance(target, Path | str):
         target.write(content)
         return
@@ -46,20 +49,30 @@ def write_table(
         raise InputError(f"{target} cannot be written ({error.strerror}).") from None
 
 
-def _text(frame: pd.DataFrame, format: str) -> bytes:
-    safe = frame.set_axis(_disarmed(pd.Series(frame.columns, dtype="str")), axis=1)
-    for i, dtype in enumerate(frame.dtypes):
-        if dtype.kind in "OSUT":
-            safe.isetitem(i, _disarmed(frame.iloc[:, i].astype("str")).array)
-    # With CRLF, a cell that holds either character is quoted.
-    text = safe.to_csv(index=False, sep="\t" if format == "tsv" else ",", lineterminator="\r\n")
+def _text(frame: pd.DataFrame, separator: str) -> bytes:
+    """Joined in Arrow, which is several times as fast as `to_csv`."""
+    header = separator.join(_cells(pd.Series(frame.columns, dtype="str"), separator).to_pylist())
+    columns = [_cells(column, separator) for _, column in frame.items()]
+    joint = pa.scalar(separator, pa.large_string())
+    rows = pc.binary_join_element_wise(*columns, joint).to_pylist() if columns else []
+    text = "\n".join([header, *rows, ""])
     # Excel needs the byte-order mark to show accents; scripts are happier without it.
     return text.encode("utf-8" if text.isascii() else "utf-8-sig")
 
 
-def _disarmed(texts: pd.Series) -> pd.Series:
-    risky = texts.str.match(FORMULA_START) & ~texts.str.fullmatch(_NEGATIVE_NUMBER)
-    return texts.mask(risky, "'" + texts[risky]) if risky.any() else texts
+def _cells(column: pd.Series, separator: str) -> pa.Array:
+    """Spell each distinct value once."""
+    codes, distinct = pd.factorize(column.astype("str") if column.dtype == object else column)
+    texts = pd.Series(distinct).astype("str")
+    if column.dtype.kind == "f":
+        texts = texts.str.removesuffix(".0")
+    elif column.dtype.kind not in "iub":
+        formulas = texts.str.match(FORMULA_START) & ~texts.str.fullmatch(_NEGATIVE_NUMBER)
+        texts = texts.mask(formulas, "'" + texts)
+        quoted = '"' + texts.str.replace('"', '""') + '"'
+        texts = texts.mask(texts.str.contains(f'[{separator};\t"\r\n]'), quoted)
+    spelt = pa.array(texts.tolist(), pa.large_string())
+    return spelt.take(pa.array(codes, mask=codes < 0)).fill_null("")
 
 
 def _workbook(frame: pd.DataFrame) -> bytes:
@@ -73,7 +86,7 @@ def _workbook(frame: pd.DataFrame) -> bytes:
         sheet.freeze_panes(1, 0)
         for column, title in enumerate(map(str, frame.columns)):
             sheet.set_column(column, column, max(10, len(title) + 2))
-            sheet.write_string(0, column, title, bold)
+            _write_text(sheet, 0, column, title, bold)
         cells = frame.astype(object).where(frame.notna(), None)
         for row, values in enumerate(cells.itertuples(index=False, name=None), 1):
             for column, value in enumerate(values):
@@ -82,12 +95,16 @@ def _workbook(frame: pd.DataFrame) -> bytes:
                 elif isinstance(value, int | float) and math.isfinite(value):
                     sheet.write_number(row, column, value)
                 elif value is not None:
-                    sheet.write_string(row, column, _fitting(str(value)))
+                    _write_text(sheet, row, column, str(value))
     return buffer.getvalue()
 
 
-def _fitting(text: str) -> str:
+def _write_text(sheet: Any, row: int, column: int, text: str, *style: object) -> None:
     if len(text) > _WORKBOOK_CELL_CHARACTERS:
         raise InputError(f"A cell of {len(text):,} characters is too long for Excel: use CSV.")
-    # The reader takes one apostrophe off such text, whatever the format.
-    return "'" + text if re.match(f"'{FORMULA_START}", text) else text
+    if re.match(f"'{FORMULA_START}", text):  # The reader takes one off, whatever the format.
+        text = "'" + text
+    if text.startswith("<r>"):  # In one piece, XlsxWriter would take it for its own markup.
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:], *style)
+    else:
+        sheet.write_string(row, column, text, *style)
