@@ -3,6 +3,7 @@
 from .evaluation import cross_validate, holdout, predict_perceived
 from .imported import match_predictions, read_predictions
 from .kinds import MODEL_KINDS
+from .labels import read_labels
 from .model import Model, Predictions
 from .saving import load_model, save_model
 from .training import train
@@ -18,6 +19,7 @@ __all__ = [
     "load_model",
     "match_predictions",
     "predict_perceived",
+    "read_labels",
     "read_predictions",
     "save_model",
     "train",

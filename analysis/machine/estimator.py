@@ -38,6 +38,10 @@ class Training:
     workspace: Workspace
     progress: Progress
 
+    @property
+    def speaker_ages(self) -> "pd.Series[float]":
+        return self.clips.groupby("speaker")["age"].mean()
+
 
 @dataclass(frozen=True)
 class Estimates:

@@ -61,7 +61,7 @@ def holdout(
         notes.append(f"Speakers in both sets were left out of training: {names}.")
     if len(ages := with_targets(test.clips, labels)["age"]):
         notes += unheard_ages(model.trained_ages, span(ages), "is tested on")
-    return model, Predictions(predictions.table, model.left_out | test.left_out, tuple(notes))
+    return model, replace(predictions, left_out=model.left_out | test.left_out, notes=tuple(notes))
 
 
 def cross_validate(
@@ -119,7 +119,8 @@ def _out_of_fold(trainer: Trainer, folds: int | None, *, shortcut: bool) -> Pred
     # The last fold's model speaks for them all, except about ages, which differ by chance.
     heard = span(everyone.clips["age"])
     model = replace(model, trained_ages=heard, age_range=trainer.age_range or heard)
-    return Predictions(table, everyone.left_out, model.notes_on(everyone))
+    means = {clip: mean for part in parts for clip, mean in part.training_means.items()}
+    return Predictions(table, everyone.left_out, model.notes_on(everyone), means)
 
 
 def _leave_one_out(trainer: Trainer) -> Predictions | None:
@@ -133,7 +134,10 @@ def _leave_one_out(trainer: Trainer) -> Predictions | None:
     table = tabulate(everyone.clips, Estimates(estimates)).sort_values("clip", ignore_index=True)
     heard = span(everyone.clips["age"])
     unheard = unheard_ages(heard, trainer.age_range or heard, "was asked about")
-    return Predictions(table, everyone.left_out, (*unheard, *notes))
+    ages = training.speaker_ages
+    others = table["speaker"].map((ages.sum() - ages) / (len(ages) - 1))
+    means = dict(zip(table["clip"], others, strict=True))
+    return Predictions(table, everyone.left_out, (*unheard, *notes), means)
 
 
 def _assign_folds(clips: pd.DataFrame, folds: int | None, seed: int) -> "pd.Series[int]":

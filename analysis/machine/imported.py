@@ -10,8 +10,9 @@ from ..tables import BadRow, BadRows, parse_numbers, read_table
 from ..tables.bad_rows import shown, where
 from .model import Predictions, name_some
 
+SPEAKER_HEADERS = ("speaker_id", "spk", "spk_id", "talker", "client_id")
 COLUMNS = {
-    "speaker": ("speaker_id", "spk", "spk_id", "talker", "client_id"),
+    "speaker": SPEAKER_HEADERS,
     "clip": ("path", "file", "filename", "audio", "utterance", "utt", "stimulus"),
     "estimate": (
         *("prediction", "predicted_age", "estimated_age", "age_estimate", "predicted"),

@@ -28,6 +28,8 @@ class Predictions:
     """The reason, for each clip that could not be used."""
 
     notes: tuple[str, ...] = ()
+    training_means: dict[str, float] = field(default_factory=dict, repr=False)
+    """By clip: what the null model would have said, had it been trained on the same speakers."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Model:
     trained_ages: AgeRange
     """The ages that it has heard."""
 
+    training_mean: float
     bandwidth_hz: int
     n_speakers: int
     n_clips: int
@@ -75,7 +78,8 @@ class Model:
             estimates = self.estimator.predict(extraction.features.take(rows), sexes[rows])
             tables.append(tabulate(clips.iloc[rows], estimates))
         table = pd.concat(tables).sort_values("clip", ignore_index=True)
-        return Predictions(table, extraction.left_out, self.notes_on(extraction))
+        means = dict.fromkeys(table["clip"], self.training_mean)
+        return Predictions(table, extraction.left_out, self.notes_on(extraction), means)
 
     def notes_on(self, extraction: Extraction) -> tuple[str, ...]:
         return (

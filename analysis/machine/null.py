@@ -20,7 +20,7 @@ class TrainingMean(Estimator):
 
     @classmethod
     def fit(cls, training: Training, options: NoOptions) -> Self:
-        return cls(float(training.clips.groupby("speaker")["age"].mean().mean()))
+        return cls(float(training.speaker_ages.mean()))
 
     def predict(self, features: Features, sexes: Sexes) -> Estimates:
         return Estimates(np.full(len(features), self.mean_age))

@@ -39,7 +39,7 @@ def train(
 
 
 def with_targets(clips: pd.DataFrame, labels: pd.DataFrame | None) -> pd.DataFrame:
-    """The clips that have an age to learn, with it in `age`, in an order that is theirs alone."""
+    """The clips that have an age to learn, with it in `age` and its spread in `age_sd`."""
     if labels is None:
         clips = clips.assign(age_sd=np.nan)
     else:
@@ -49,7 +49,7 @@ def with_targets(clips: pd.DataFrame, labels: pd.DataFrame | None) -> pd.DataFra
         known = known.reindex(index=clips["speaker"], columns=["mean", "sd"]).astype(float)
         clips = clips.assign(age=known["mean"].to_numpy(), age_sd=known["sd"].to_numpy())
     clips = clips.assign(sex=known_sexes(clips), age=clips["age"].astype(float))
-    return with_hashes(clips.dropna(subset="age")).sort_values(["speaker", "audio_hash", "clip"])
+    return clips.dropna(subset="age")
 
 
 def span(ages: "pd.Series[float]") -> AgeRange:
@@ -91,6 +91,7 @@ class Trainer:
         target: Target = "true" if labels is None else "perceived"
         clips = with_targets(clips, labels)
         _require_speakers(kind, target, clips, {})
+        clips = with_hashes(clips).sort_values(["speaker", "audio_hash", "clip"])
         extractor = model_kind(kind).estimator.extractor(settings, workspace)
         bandwidth_hz = training_bandwidth_hz(clips, workspace)
         extraction = extract(extractor, clips, bandwidth_hz, workspace, progress)
@@ -120,6 +121,7 @@ class Trainer:
             target=self.target,
             age_range=training.age_range,
             trained_ages=span(part.clips["age"]),
+            training_mean=float(training.speaker_ages.mean()),
             bandwidth_hz=self.bandwidth_hz,
             n_speakers=int(part.clips["speaker"].nunique()),
             n_clips=len(part.clips),

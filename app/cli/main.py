@@ -6,7 +6,7 @@ import typer
 
 from voxage.analysis.errors import InputError
 
-from . import backup, corpus, model, serve, start, study
+from . import analyze, backup, corpus, evaluate, model, predict, serve, start, study, user
 
 cli = typer.Typer(
     name="voxage",
@@ -29,6 +29,10 @@ cli.command()(serve.worker)
 cli.add_typer(corpus.commands, name="corpus")
 cli.add_typer(study.commands, name="study")
 cli.add_typer(model.commands, name="model")
+cli.add_typer(user.commands, name="user")
+cli.command()(evaluate.evaluate)
+cli.command()(predict.predict)
+cli.command()(analyze.analyze)
 cli.command()(backup.backup)
 cli.command()(backup.restore)
 

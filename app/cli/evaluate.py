@@ -1,0 +1,190 @@
+"""`voxage evaluate`: how well does a kind of model do on a corpus? It needs no database."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from voxage.analysis.errors import InputError
+
+from .options import CorpusSource, ModelOptions, key_values
+from .predict import remarks, show_remarks
+from .terminal import err, out, progress_bars
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from voxage.analysis.comparison import Score
+    from voxage.analysis.human import Estimate
+    from voxage.analysis.machine.experiment import Experiment, Outcome
+
+KINDS = "whisper (recommended), svr, svr-balanced, gmm-label, gmm-distribution, gmm-peak or null."
+
+
+def evaluate(
+    corpus: CorpusSource,
+    model: Annotated[str, typer.Option(metavar="KIND", help=KINDS)] = "whisper",
+    test: Annotated[
+        Path | None, typer.Option(metavar="CORPUS", help="Test on this, not by cross-validation.")
+    ] = None,
+    ages: Annotated[
+        str | None, typer.Option(help="The range to consider, as 15-80; else the training set's.")
+    ] = None,
+    labels: Annotated[
+        Path | None, typer.Option(help="Learn perceived age from a table of speaker,mean[,sd].")
+    ] = None,
+    judgments: Annotated[
+        Path | None, typer.Option(help="Learn perceived age from listeners' own answers.")
+    ] = None,
+    option: ModelOptions = None,
+    folds: Annotated[int | None, typer.Option(min=2, help="By default 5.")] = None,
+    leave_one_out: Annotated[
+        bool, typer.Option("--leave-one-out", help="Make each speaker a fold.")
+    ] = False,
+    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="For all that is random.")] = 0,
+    predictions: Annotated[
+        Path | None, typer.Option(dir_okay=False, help="Write each clip's estimate to this table.")
+    ] = None,
+    save: Annotated[
+        Path | None, typer.Option(dir_okay=False, help="Save a model trained on all of CORPUS.")
+    ] = None,
+    figures: Annotated[
+        Path | None, typer.Option(file_okay=False, help="Draw figures into this folder.")
+    ] = None,
+    speaker: Annotated[
+        str | None, typer.Option(help="Whose distribution a GMM's figure shows.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Score a model on speakers that it never heard."""
+    from voxage.analysis.ages import AgeRange
+    from voxage.analysis.corpus import read_manifest
+    from voxage.analysis.machine import read_labels, save_model
+    from voxage.analysis.machine.experiment import Experiment
+    from voxage.analysis.plain import plain
+    from voxage.analysis.tables import write_table
+
+    from ..settings import Settings
+
+    _at_most_one(test=test, folds=folds, leave_one_out=leave_one_out)
+    _at_most_one(labels=labels, judgments=judgments)
+    _check_outputs([corpus, test, labels, judgments], predictions, save)
+    with progress_bars() as progress:
+        experiment = Experiment(
+            kind=model,
+            clips=read_manifest(corpus),
+            test_clips=read_manifest(test) if test else None,
+            age_range=AgeRange.parse(ages) if ages else None,
+            options=key_values(option),
+            labels=read_labels(labels) if labels else None,
+            folds=folds,
+            leave_one_out=leave_one_out,
+            seed=seed,
+            workspace=Settings().workspace,
+            progress=progress,
+        )
+        outcome = (_judged_by(judgments, experiment) if judgments else experiment).run()
+        if predictions:
+            write_table(outcome.table, predictions)
+        if save:
+            save_model(outcome.model, save)
+        if figures:
+            _draw(outcome, figures, speaker)
+    show_remarks(outcome.predictions)
+    if as_json:
+        print(json.dumps(plain(outcome.summary | remarks(outcome.predictions, "clip")), indent=2))
+    else:
+        _show(outcome)
+
+
+def _at_most_one(**given: object) -> None:
+    used = [f"--{name.replace('_', '-')}" for name, value in given.items() if value]
+    if len(used) > 1:
+        raise InputError(f"{' and '.join(used)} cannot be used together: choose one.")
+
+
+def _check_outputs(inputs: list[Path | None], predictions: Path | None, save: Path | None) -> None:
+    """Before the long work, so that none of it is lost."""
+    from voxage.analysis.tables import format_of
+
+    taken = {path.resolve() for path in inputs if path}
+    for path in filter(None, [predictions, save]):
+        if path.resolve() in taken:
+            raise InputError(f"Writing {path} would overwrite another file of this command.")
+        if not path.parent.is_dir():
+            raise InputError(f"{path} cannot be written: there is no folder {path.parent}.")
+        taken.add(path.resolve())
+    if predictions:
+        format_of(predictions)
+
+
+def _judged_by(path: Path, experiment: "Experiment") -> "Experiment":
+    from voxage.analysis.human import read_judgments
+
+    return experiment.judged_by(read_judgments(path))
+
+
+def _draw(outcome: "Outcome", folder: Path, speaker: str | None) -> None:
+    from voxage.analysis.figures import FORMATS
+    from voxage.analysis.figures.machine import machine_figures
+    from voxage.analysis.tables import write_table
+
+    folder.mkdir(parents=True, exist_ok=True)
+    for figure in machine_figures(outcome, speaker):
+        write_table(figure.table, folder / f"{figure.name}.csv")
+        for suffix in FORMATS:
+            figure.save(folder / f"{figure.name}.{suffix}")
+        err.print(f"Drew {folder / figure.name}.svg: {figure.title}.")
+
+
+def _show(outcome: "Outcome") -> None:
+    scores, experiment = outcome.scores, outcome.experiment
+    if experiment.banner:
+        out.print(experiment.banner)
+    if scores is None:
+        out.print(
+            f"Estimated {len(outcome.table):,} clips. None has a {experiment.target} age to score "
+            "against; --predictions FILE keeps the estimates."
+        )
+        return
+    model = scores.model
+    out.print(
+        f"{model.who.title} against {experiment.target} age: {model.n_speakers:,} speakers, "
+        f"{model.n_clips:,} clips, {experiment.design}.\n"
+    )
+    out.print(f"{'Years (95% interval)':<27}{'Uniform MAE':<23}{'MAE':<23}{'Slope':<7}r")
+    if model.who.kind != "null":
+        out.print(_row(model.who.title, model))
+    if scores.training_mean:
+        out.print(_row("Null: training mean", scores.training_mean, constant=True))
+    middle = f"Middle of the range ({scores.middle_age:g})"
+    out.print(_row(middle, scores.middle_of_range, constant=True))
+    cells = f"of ages {experiment.age_range}" if experiment.age_range else "with a speaker"
+    out.print(f"\nUniform MAE gives the same weight to each 5-year band and sex {cells}.")
+    if scores.coverage is not None:
+        out.print(f"The 90% intervals hold {scores.coverage:.1%} of ages, averaged over bands.")
+    if outcome.single_listeners is not None and len(single := outcome.single_listeners):
+        out.print(
+            f"On each of {len(single)} listeners' own labels: mean r = {single.r.mean():.2f}."
+        )
+    out.print(f"\nMAE (speakers)\n{_by_decade(scores.by_decade_and_sex)}")
+
+
+def _row(title: str, score: "Score", *, constant: bool = False) -> str:
+    slope, r = (f"{e.value:.2f}" if e and not constant else "" for e in (score.slope, score.r))
+    return f"{title:<27}{_years(score.uniform_mae):<23}{_years(score.mae):<23}{slope:<7}{r}".strip()
+
+
+def _years(error: "Estimate | None") -> str:
+    if error is None:
+        return "-"
+    interval = "" if error.low is None else f" ({error.low:.2f}-{error.high:.2f})"
+    return f"{error.value:5.2f}{interval}"
+
+
+def _by_decade(table: "pd.DataFrame") -> str:
+    cells = table["mae"].map("{:.1f}".format) + " (" + table["speakers"].astype(str) + ")"
+    grid = table.assign(cell=cells).pivot(index="decade", columns="sex", values="cell")
+    grid = grid.loc[sorted(grid.index, key=lambda decade: int(decade.split("-")[0]))]
+    return grid.rename_axis(index=None, columns=None).to_string(na_rep="-", col_space=12)
