@@ -121,7 +121,7 @@ def _decades(table: pd.DataFrame) -> list[str]:
 def panel_curve(panels: Panels) -> Figure:
     table = panels.table
     spread = table.assign(bottom=table["mae"] - table["sd"], top=table["mae"] + table["sd"])
-    axis = {"values": table["size"].tolist(), "format": "d", "grid": False}
+    axis = {"tickCount": min(len(table), 15), "tickMinStep": 1, "format": "d", "grid": False}
     size = quantity("size", "Listeners in the panel", (0.5, len(table) + 0.5), axis=axis)
     mae = quantity("mae", MAE_TITLE, scale={"zero": False})
     bars = {"type": "rule", "color": colour("panel"), "strokeWidth": 3}

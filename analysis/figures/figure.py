@@ -3,6 +3,7 @@
 Charts are plain Vega-Lite dictionaries, which take no time to build. vl-convert draws them.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -10,6 +11,7 @@ from typing import Any, Self
 import pandas as pd
 
 from ..errors import InputError
+from ..tables import write_table
 from .theme import CONFIG
 
 Spec = dict[str, Any]
@@ -77,3 +79,13 @@ class Figure:
 
     def _repr_svg_(self) -> str:
         return self.svg()
+
+
+def save_figures(figures: Iterable[Figure], folder: Path) -> None:
+    """Write each figure in every format, and the table behind it as CSV."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for figure in figures:
+        warning = {"warning": figure.mark} if figure.mark else {}
+        write_table(figure.table.assign(**warning), folder / f"figure-{figure.name}.csv")
+        for suffix in FORMATS:
+            figure.save(folder / f"figure-{figure.name}.{suffix}")

@@ -30,7 +30,7 @@ SEX_COLOURS = {"female": "#ddaa33", "male": "#004488", "not given": "#999999"}
 CONFIG: dict[str, Any] = {
     "background": "white",
     "font": FONT,
-    "padding": 10,
+    "padding": {"left": 16, "top": 6, "right": 12, "bottom": 8},
     "view": {"stroke": None},
     "axis": {
         "domainColor": MUTED,
@@ -45,7 +45,13 @@ CONFIG: dict[str, Any] = {
     },
     "axisQuantitative": {"tickCount": 7},
     "axisXDiscrete": {"labelAngle": 0},
-    "legend": {"orient": "top", "labelFontSize": 12, "labelColor": INK, "titleColor": MUTED},
+    "legend": {
+        "orient": "top",
+        "symbolOpacity": 1,
+        "labelFontSize": 12,
+        "labelColor": INK,
+        "titleColor": MUTED,
+    },
     "text": {"color": INK, "fontSize": 12},
     "title": {"anchor": "start", "color": WARNING, "fontSize": 11, "fontWeight": "normal"},
 }

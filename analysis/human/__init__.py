@@ -11,6 +11,7 @@ from .mixed.model import MixedModel, mixed_model
 from .mixed.posterior import Posterior, mcmc_model
 from .panels import Panels, panels
 from .planning import plan
+from .reading.read import read_judgments
 from .reliability import Reliability, reliability, self_consistency
 from .results import HumanResults, analyze
 from .screening import screen_listeners
@@ -41,6 +42,7 @@ __all__ = [
     "perceptual_labels",
     "plan",
     "prepare",
+    "read_judgments",
     "reliability",
     "screen_listeners",
     "sd_curve",

@@ -12,6 +12,7 @@ import pandas as pd
 
 from ..ages import BAND_YEARS, SEXES, AgeRange, band_label, band_start, uniform_cells
 from ..errors import InputError
+from ..tables import BadRow
 from .intervals import Clusters, Codes, Floats
 
 REQUIRED = ("listener", "speaker", "estimate")
@@ -67,13 +68,24 @@ class Ratings:
 
 @dataclass(frozen=True, eq=False)
 class Judgments:
-    """Checked judgments, ordered by speaker and then listener, with both numbered from 0."""
+    """Checked judgments, ordered by speaker and then listener, with both numbered from 0.
+
+    `unusable` and `notes` tell what happened when they were read from a file.
+    """
 
     table: pd.DataFrame
     listeners: pd.Index
     speakers: pd.Index
     listener: Codes
     speaker: Codes
+    unusable: tuple[BadRow, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        return (
+            f"<{len(self):,} judgments of {len(self.speakers):,} speakers by "
+            f"{len(self.listeners):,} listeners; {len(self.unusable):,} unusable rows>"
+        )
 
     def __len__(self) -> int:
         return len(self.table)

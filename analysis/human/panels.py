@@ -11,10 +11,12 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from ..errors import InputError
 from .intervals import Codes, Floats, Mask
 from .judgments import Judgments, JudgmentsLike, Ratings, TooLittleData, first_rows, prepare
 
 LARGEST_PANEL = 12
+LARGEST_PANEL_ALLOWED = 100
 FEWEST_DRAWS = 30
 MOST_DRAWS = 20_000
 SPEAKER_DRAWS = 1_000_000  # Monte Carlo error follows draws × speakers, and so does the time.
@@ -63,10 +65,12 @@ def panels(
     seed: int = 0,
 ) -> Panels:
     """The MAE of random panels of each size up to `largest`."""
+    if not 1 <= largest <= LARGEST_PANEL_ALLOWED:
+        raise InputError(f"The largest panel can be 1 to {LARGEST_PANEL_ALLOWED}, not {largest}.")
     scored = prepare(judgments).with_true_ages()
     errors = scored.averaged(scored.error)
     n_speakers = len(errors.per_speaker)
-    draws = int(np.clip(speaker_draws // n_speakers, FEWEST_DRAWS, MOST_DRAWS))
+    draws = int(np.clip(float(f"{speaker_draws / n_speakers:.1g}"), FEWEST_DRAWS, MOST_DRAWS))
     largest = min(largest, int(errors.per_speaker.max()))
     speaker_errors, sds = _simulate(errors, largest, draws, np.random.default_rng(seed))
     speaker_errors[0] = np.bincount(errors.speaker, np.abs(errors.value)) / errors.per_speaker

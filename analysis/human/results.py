@@ -15,7 +15,6 @@ import pandas as pd
 
 from ..plain import keyed, plain, records
 from ..progress import Progress, no_progress
-from ..tables import BadRow
 from .accuracy import Accuracy, SliderEnds, accuracy, slider_ends
 from .intervals import Estimate
 from .judgments import Judgments, JudgmentsLike, TooLittleData, prepare
@@ -56,7 +55,6 @@ class HumanResults:
     screening: pd.DataFrame = field(repr=False)
     plan: pd.DataFrame | None = field(repr=False)
     notes: tuple[str, ...]
-    unusable_rows: tuple[BadRow, ...] = field(default=(), repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         """Everything, unrounded, in types that JSON has. What does not exist is None."""
@@ -71,7 +69,7 @@ class HumanResults:
                 "listeners": len(judgments.listeners),
                 "speakers": len(judgments.speakers),
                 "rows_with_true_age": self.accuracy.n_judgments if self.accuracy else 0,
-                "unusable_rows": len(self.unusable_rows),
+                "unusable_rows": len(judgments.unusable),
             },
             **_accuracy_dict(self.accuracy),
             "slider_ends": plain(self.slider_ends),
@@ -85,7 +83,7 @@ class HumanResults:
             "screening": records(self.screening),
             "plan": plain(self.plan),
             "notes": list(self.notes),
-            "unusable_rows": plain(self.unusable_rows),
+            "unusable_rows": plain(judgments.unusable),
             "settings": plain(self.settings) | {"noisy_share": self.noisy_share},
         }
 
@@ -156,7 +154,7 @@ def _samples(scores: Accuracy, settings: AnalysisSettings, notes: list[str]) -> 
 
 
 def _notes_on_the_rows(judgments: Judgments) -> list[str]:
-    notes = []
+    notes = list(judgments.notes)
     if 0 < (ageless := int(np.isnan(judgments.error).sum())) < len(judgments):
         notes.append(
             f"{ageless:,} judgments are of speakers with no true age. They count for labels and "

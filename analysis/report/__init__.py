@@ -4,6 +4,7 @@ from .blocks import Block, Note, Section, Table
 from .human import human_report, human_sections
 from .methods import methods_paragraph
 from .page import render
+from .text import plain_text
 
 __all__ = [
     "Block",
@@ -13,5 +14,6 @@ __all__ = [
     "human_report",
     "human_sections",
     "methods_paragraph",
+    "plain_text",
     "render",
 ]

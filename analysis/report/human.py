@@ -13,6 +13,7 @@ from .methods import counted, methods_paragraph
 from .page import render
 
 ROWS_NAMED = 5
+MOST_LABELS_SHOWN = 200
 REPLICATION = (
     "Huckvale and Webb's speaker and listener models are given for replication. Each leaves out "
     "one source of chance, so it often finds effects that are not there: prefer the crossed model."
@@ -60,7 +61,7 @@ def _summary(results: HumanResults) -> Iterator[Block]:
     if results.reliability:
         sentences.append(f"The labels' reliability is {results.reliability.icc_2_k.value:.2f}.")
     yield " ".join(sentences)
-    if unusable := results.unusable_rows:
+    if unusable := judgments.unusable:
         named = " ".join(map(str, unusable[:ROWS_NAMED])) + " ..." * (len(unusable) > ROWS_NAMED)
         yield Note(f"{counted(len(unusable), 'row')} could not be used. {named}")
     yield from map(Note, results.notes)
@@ -77,8 +78,8 @@ def _accuracy(results: HumanResults, figures: Figures) -> Iterator[Block]:
     limits = "the ends of the slider" if ends.stated else "the lowest and highest answers given"
     yield (
         f"{errors.within_5_years:.0%} of answers are within 5 years of the true age, and "
-        f"{errors.within_10_years:.0%} within 10. {ends.share_at_low:.1%} are {ends.low:g} and "
-        f"{ends.share_at_high:.1%} are {ends.high:g}, {limits}."
+        f"{errors.within_10_years:.0%} within 10. Of all answers, {ends.share_at_low:.1%} are "
+        f"{ends.low:g} and {ends.share_at_high:.1%} are {ends.high:g}, {limits}."
     )
     yield tables.headline(scores)
     yield tables.mae_grid(scores.by_speaker, "speaker")
@@ -136,7 +137,7 @@ def _labels(results: HumanResults, figures: Figures) -> Iterator[Block]:
         text += f" Marked as noisy, and so skipped by models: {labels['noisy'].sum():,}."
     yield text
     yield from _some(figures, "labels", "sd-against-mean", "one-speaker", "label-density")
-    yield tables.labels(labels)
+    yield tables.labels(labels, detail=bool(results.accuracy) or len(labels) > MOST_LABELS_SHOWN)
 
 
 def _reliability(results: HumanResults) -> Iterator[Block]:

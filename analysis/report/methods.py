@@ -113,7 +113,7 @@ def _mcmc(results: HumanResults) -> list[str]:
 
 
 def _closing(results: HumanResults) -> list[str]:
-    flagged, unusable = int(results.screening["flagged"].sum()), len(results.unusable_rows)
+    flagged, unusable = int(results.screening["flagged"].sum()), len(results.judgments.unusable)
     return [
         f"Screening, which did not use true ages, flagged {counted(flagged, 'listener')}, and "
         "this analysis removed nobody.",

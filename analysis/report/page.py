@@ -1,7 +1,7 @@
 """How do sections become one HTML file that needs no network, no script and no other file?"""
 
 import base64
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from importlib.metadata import version
 from itertools import groupby
 from pathlib import Path
@@ -31,14 +31,15 @@ def render(title: str, sections: Sequence[Section], banner: str | None = None) -
     return _TEMPLATES.get_template("page.html").render(
         title=title,
         banner=banner,
-        sections=[(section.title, list(_runs(section.blocks))) for section in sections],
+        sections=[(section.title, _runs(section.blocks)) for section in sections],
         picture=picture,
+        kind=lambda block: type(block).__name__,
         table_behind=lambda figure: Table("The numbers behind it", figure.table, detail=True),
         version=version("voxage"),
     )
 
 
-def _runs(blocks: Sequence[Block]) -> Iterator[tuple[str, list[Block]]]:
-    """Neighbours of one kind, so that figures can stand side by side."""
-    for kind, run in groupby(blocks, key=lambda block: type(block).__name__):
-        yield kind, list(run)
+def _runs(blocks: Sequence[Block]) -> list[tuple[bool, list[Block]]]:
+    """Runs of prose, and runs of figures and tables, which can stand side by side."""
+    runs = groupby(blocks, key=lambda block: isinstance(block, Figure | Table))
+    return [(exhibits, list(run)) for exhibits, run in runs]

@@ -86,7 +86,7 @@ def agreement(results: HumanResults) -> Table:
     return Table("Reliability", _estimates(figures), formats)
 
 
-def labels(table: pd.DataFrame) -> Table:
+def labels(table: pd.DataFrame, *, detail: bool) -> Table:
     titles = {"speaker": "Speaker", "n": "Listeners", "mean": "Mean", "sd": "S.d."}
     titles |= {"median": "Median", **INTERVAL, "corrected": "Corrected"}
     if table["speaker_age"].notna().any():
@@ -94,7 +94,7 @@ def labels(table: pd.DataFrame) -> Table:
     if has_noise_ratings(table):
         titles |= {f"noise_{level}": f"Noise {level}" for level in ("low", "middle", "high")}
         titles["noisy"] = "Noisy"
-    return Table("Every speaker's label", _titled(table, **titles), {"True age": "g"}, detail=True)
+    return Table("Every speaker's label", _titled(table, **titles), {"True age": "g"}, detail)
 
 
 def plan(table: pd.DataFrame) -> Table:

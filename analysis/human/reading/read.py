@@ -1,0 +1,104 @@
+"""What are the judgments in this file?
+
+A row with no listener, no speaker or no possible estimate is set aside and reported. A fault in
+any other cell costs only that cell, so an answer is never lost to a mistyped listener's age.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from ...ages import OLDEST_AGE, AgeRange
+from ...errors import InputError
+from ...tables import BadRow, is_missing, parse_numbers, parse_sexes
+from ...tables.bad_rows import shown, where
+from ..judgments import AGES, MARKS, NOISE_LEVELS, NUMBERS, Judgments, prepare
+from .layouts import read_long
+from .true_ages import speakers_of, with_true_ages
+
+_NOISE_WORDS = {**{level: level for level in NOISE_LEVELS}, "medium": "middle", "mid": "middle"}
+_YES = ("true", "1", "1.0", "yes", "y", "t", "wahr", "vrai")
+
+
+def read_judgments(
+    path: Path | str,
+    *,
+    columns: Mapping[str, str] | None = None,
+    manifest: Path | str | None = None,
+    rows: str | None = None,
+    scale: AgeRange | None = None,
+) -> Judgments:
+    """Read a long or wide table from CSV, TSV, Excel or JSON.
+
+    `columns` maps our names to the file's, as in `{"estimate": "response"}`. `manifest` supplies
+    true ages and sexes. `rows` is "listeners" or "speakers", for a wide table that does not say.
+    Answers outside `scale` are unusable. The result has `.table`, `.unusable` and `.notes`.
+    """
+    path, notes = Path(path), list[str]()
+    cells = read_long(path, columns or {}, rows, notes)
+    answers, unusable = _usable(cells, scale)
+    if answers.empty:
+        first = f" The first fault: {unusable[0]}" if unusable else ""
+        raise InputError(f"{path.name} holds no judgment that can be used.{first}")
+    table = _with_details(answers, notes)
+    if scale:
+        table = table.assign(scale_min=scale.low, scale_max=scale.high)
+    if manifest:
+        table = with_true_ages(table, Path(manifest), notes)
+    elif "speaker" not in table:
+        table = table.assign(speaker=speakers_of(table["clip"]))
+        notes.append("Each clip counts as a speaker, since no column or manifest names them.")
+    return replace(prepare(table), unusable=tuple(unusable), notes=tuple(notes))
+
+
+def _usable(cells: pd.DataFrame, scale: AgeRange | None) -> tuple[pd.DataFrame, list[BadRow]]:
+    problems: list[BadRow] = []
+    low, high = (scale.low, scale.high) if scale else (0, OLDEST_AGE)
+    estimates = parse_numbers(cells["estimate"], low=low, high=high, problems=problems)
+    faults = {problem.where: problem for problem in problems}
+    unnamed = {
+        "listener": cells["listener"] == "",
+        "speaker": cells["speaker" if "speaker" in cells else "clip"] == "",
+    }
+    for side, rows in unnamed.items():
+        for place in map(where, cells.index[rows]):
+            faults[place] = BadRow(place, f"it names no {side}", "fill that in")
+    lost = estimates.isna() | unnamed["listener"] | unnamed["speaker"]
+    unusable = [
+        faults.get(place) or BadRow(place, "it has no estimate", "fill that in or delete the row")
+        for place in map(where, cells.index[lost])
+    ]
+    return cells.assign(estimate=estimates)[~lost], unusable
+
+
+def _with_details(answers: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    parsed = {}
+    for name, cells in answers.items():
+        problems: list[BadRow] = []
+        if name in AGES:
+            parsed[name] = parse_numbers(cells, low=0, high=OLDEST_AGE, problems=problems)
+        elif name in NUMBERS:
+            parsed[name] = parse_numbers(cells, low=0, problems=problems)
+        elif name in MARKS:
+            parsed[name] = cells.str.lower().isin(_YES)
+        elif name in ("speaker_sex", "listener_sex"):
+            parsed[name] = parse_sexes(cells, problems=problems)
+        elif name == "noise":
+            parsed[name] = _noise_levels(cells, problems)
+        if problems:
+            notes.append(
+                f"Cells of {name} that count as unknown: {len(problems):,}. The first is on "
+                f"{problems[0]}"
+            )
+    return answers.assign(**{str(name): column for name, column in parsed.items()})
+
+
+def _noise_levels(cells: pd.Series, problems: list[BadRow]) -> pd.Series:
+    levels = cells.str.lower().map(_NOISE_WORDS)
+    problems += [
+        BadRow(where(label), f"noise {shown(text)} is not understood", "write low, middle or high")
+        for label, text in cells[levels.isna() & ~is_missing(cells)].items()
+    ]
+    return levels

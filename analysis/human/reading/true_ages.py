@@ -1,0 +1,135 @@
+"""Which speaker is each judged clip, and how old were they really?
+
+A clip is matched to a manifest by as much of the end of its path as the two share, ignoring
+letter case and the file's type, so audio/Ann.mp3 finds recordings/ann.wav.
+"""
+
+from collections import defaultdict
+from pathlib import Path
+from urllib.parse import unquote
+
+import pandas as pd
+
+from ...ages import OLDEST_AGE
+from ...corpus import read_manifest
+from ...corpus.files import AUDIO_SUFFIXES
+from ...corpus.layouts import MANIFEST_COLUMNS
+from ...errors import InputError
+from ...tables import parse_numbers, parse_sexes, read_table
+from .layouts import listed
+
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".json")
+
+Known = tuple[str, float, object]
+"""A speaker's id, age and sex."""
+
+
+def speakers_of(clips: pd.Series) -> pd.Series:
+    """With no manifest each clip is a speaker, named by its file unless two files share a name."""
+    paths = {clip: _parts(clip) for clip in clips.unique()}
+    by_file = len({path[-1] for path in paths.values()}) == len(set(paths.values()))
+    return clips.map({clip: p[-1] if by_file else "/".join(p) for clip, p in paths.items()})
+
+
+def with_true_ages(table: pd.DataFrame, source: Path, notes: list[str]) -> pd.DataFrame:
+    """Where the manifest and the judgments both give an age or a sex, the manifest's is used."""
+    catalogue = _Catalogue(_read(source), source.name)
+    names = table.reindex(columns=["speaker", "clip"], fill_value="")
+    codes = names.groupby(["speaker", "clip"], sort=False).ngroup().to_numpy()
+    distinct = list(names.drop_duplicates().itertuples(index=False, name=None))
+    found = [catalogue.find(speaker, clip) for speaker, clip in distinct]
+    unlisted = sorted({s or c for (s, c), match in zip(distinct, found, strict=True) if not match})
+    if not any(found):
+        raise InputError(
+            f"{source.name} lists none of the judged speakers or clips, such as "
+            f"{listed(unlisted, 3)}. It has {listed(catalogue.by_speaker, 3)}: make them agree."
+        )
+    if unlisted:
+        notes.append(f"{source.name} does not list {listed(unlisted)}.")
+    columns = ["speaker", "speaker_age", "speaker_sex"]
+    joined = pd.DataFrame([match or (None, None, None) for match in found], columns=columns)
+    joined = joined.astype({"speaker_age": float}).iloc[codes].set_axis(table.index)
+    stated = table.reindex(columns=columns)
+    if overruled := int((joined["speaker_age"] - stated["speaker_age"]).abs().gt(0).sum()):
+        notes.append(f"In {overruled:,} rows the true age of {source.name} replaced another.")
+    own_names = names["speaker"] if "speaker" in table else speakers_of(names["clip"])
+    stated = stated.assign(speaker=own_names)
+    return table.assign(**{c: joined[c].where(joined[c].notna(), stated[c]) for c in columns})
+
+
+def _read(source: Path) -> pd.DataFrame:
+    """A corpus in any layout, or a bare table that has only speakers or only clips."""
+    if source.suffix.lower() not in _TABLE_SUFFIXES:
+        return read_manifest(source)
+    rows = read_table(source, MANIFEST_COLUMNS, required=["age"])
+    if "path" in rows and "speaker" in rows:
+        return read_manifest(source)
+    if "path" not in rows and "speaker" not in rows:
+        raise InputError(f"{source.name} needs a column named speaker or path beside its ages.")
+    return pd.DataFrame(
+        {
+            "clip": rows["path"] if "path" in rows else rows["speaker"],
+            "speaker": rows["speaker"] if "speaker" in rows else speakers_of(rows["path"]),
+            "age": parse_numbers(rows["age"], low=0, high=OLDEST_AGE),
+            "sex": parse_sexes(rows["sex"]) if "sex" in rows else None,
+        }
+    )
+
+
+def _parts(clip: str) -> tuple[str, ...]:
+    """The folders and the file's name, without its type or a URL's query.
+
+    >>> _parts("https://example.org/audio/Ann%201.mp3?v=2")[-2:], _parts("p1.5")
+    (('audio', 'Ann 1'), ('p1.5',))
+    """
+    path = (unquote(clip.partition("?")[0]) if "://" in clip else clip).replace("\\", "/")
+    if path.lower().endswith(AUDIO_SUFFIXES):
+        path = path.rpartition(".")[0]
+    return tuple(path.split("/"))
+
+
+def _endings(clip: str) -> list[tuple[str, ...]]:
+    """The longest first."""
+    parts = _parts(clip.casefold())
+    return [parts[start:] for start in range(len(parts))]
+
+
+class _Catalogue:
+    def __init__(self, clips: pd.DataFrame, name: str) -> None:
+        self.name = name
+        self.by_speaker: dict[str, list[Known]] = defaultdict(list)
+        self.by_ending: dict[tuple[str, ...], list[Known]] = defaultdict(list)
+        for clip, *known in clips[["clip", "speaker", "age", "sex"]].itertuples(index=False):
+            speaker, age, sex = known
+            self.by_speaker[speaker].append((speaker, age, sex))
+            for ending in _endings(clip):
+                self.by_ending[ending].append((speaker, age, sex))
+
+    def find(self, speaker: str, clip: str) -> Known | None:
+        if speaker in self.by_speaker:
+            of_clip = [known for known in self._clips(clip) if known[0] == speaker]
+            return self._only(of_clip or self.by_speaker[speaker], speaker)
+        name = clip or speaker
+        matches = self._clips(name)
+        if speaker and len({known[0] for known in matches}) > 1:
+            return None  # An unlisted speaker's sentence1.wav is nobody else's sentence1.wav.
+        matches = matches or self.by_speaker.get(_parts(name)[-1], [])
+        return self._only(matches, name) if matches else None
+
+    def _clips(self, clip: str) -> list[Known]:
+        return next((self.by_ending[end] for end in _endings(clip) if end in self.by_ending), [])
+
+    def _only(self, matches: list[Known], name: str) -> Known:
+        """One answer from all the clips that a name could mean."""
+        if len(speakers := sorted({known[0] for known in matches})) > 1:
+            raise InputError(
+                f"{name!r} could be any of {listed(speakers)} in {self.name}: give the judgments "
+                "a speaker column, or the clips' folders."
+            )
+        dated = {known[1]: known for known in matches if not pd.isna(known[1])}
+        if len(dated) > 1:
+            raise InputError(
+                f"{self.name} gives {name!r} several ages ({', '.join(f'{a:g}' for a in dated)}): "
+                "give the judgments a clip column that names the recording."
+            )
+        return next(iter(dated.values()), matches[0])
