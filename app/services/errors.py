@@ -3,6 +3,14 @@
 from voxage.analysis.errors import InputError
 
 
+class UnknownTokenError(InputError):
+    """The token is nobody's, or no longer: 401."""
+
+
+class ForbiddenError(InputError):
+    """What is asked for belongs to somebody else: 403."""
+
+
 class NotFoundError(InputError):
     """No such corpus, study, run or trial: 404."""
 

@@ -9,6 +9,7 @@ from ..protocol import build_protocol
 from ..storage import Store
 from . import corpora, studies
 from .errors import ConflictError
+from .selection import select_clips
 from .studies import Study
 
 
@@ -55,9 +56,9 @@ def carry_on(store: Store, study: Study, progress: Progress) -> Study:
 
 
 def _refuse_other_protocol(store: Store, study: Study, preset: str | None, config: str) -> None:
-    has_ages = bool(corpora.corpus_clips(store, study.corpus_id)["age"].notna().any())
     if config:
-        differs = build_protocol(preset, config, has_ages=has_ages) != study.protocol
+        clips = corpora.corpus_clips(store, study.corpus_id)
+        differs = select_clips(clips, build_protocol(preset, config)).protocol != study.protocol
     else:
         differs = preset not in (None, study.protocol.preset)
     if differs:

@@ -60,12 +60,11 @@ def create_study(
     check_name(name, "study")
     source = get_corpus(store, corpus_name)
     clips = corpus_clips(store, source.id)
-    protocol = build_protocol(preset, config, has_ages=bool(clips["age"].notna().any()))
-    selection = select_clips(clips, protocol)
+    selection = select_clips(clips, build_protocol(preset, config))
     draft = insert(study).values(
         name=name,
         corpus_id=source.id,
-        protocol=protocol.to_toml(),
+        protocol=selection.protocol.to_toml(),
         state="draft",
         rehearsal=rehearsal,
         notes=selection.notes,

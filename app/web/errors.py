@@ -14,12 +14,21 @@ from starlette.requests import ClientDisconnect
 
 from voxage.analysis.errors import InputError
 
-from ..services.errors import ConflictError, NotFoundError, TooLargeError, TooManyAttemptsError
+from ..services.errors import (
+    ConflictError,
+    ForbiddenError,
+    NotFoundError,
+    TooLargeError,
+    TooManyAttemptsError,
+    UnknownTokenError,
+)
 from .pages import page
 
 log = logging.getLogger("voxage")
 STORAGE_FAILURES = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
 _STATUS = {
+    UnknownTokenError: 401,
+    ForbiddenError: 403,
     NotFoundError: 404,
     ConflictError: 409,
     TooLargeError: 413,
@@ -53,6 +62,8 @@ def answer_to(request: Request, error: Exception) -> Response:
     match error:
         case TooManyAttemptsError():
             return _refusal(request, 429, str(error), {"Retry-After": str(error.retry_after_s)})
+        case UnknownTokenError():
+            return _refusal(request, 401, str(error), {"WWW-Authenticate": "Bearer"})
         case InputError():
             return _refusal(request, status_of(error), str(error))
         case HTTPException():

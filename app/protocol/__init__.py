@@ -1,0 +1,6 @@
+"""A study's protocol: one validated document, written as TOML, frozen once the study opens."""
+
+from .document import Protocol, stored_protocol
+from .presets import LABELLING_DESIGN, PRESETS, build_protocol
+
+__all__ = ["LABELLING_DESIGN", "PRESETS", "Protocol", "build_protocol", "stored_protocol"]

@@ -1,0 +1,59 @@
+"""The whole protocol, and its form as TOML."""
+
+import hashlib
+import tomllib
+
+import tomli_w
+
+from voxage.analysis.ages import AgeRange
+
+from ..languages import wording
+from .sections import (
+    NATIVE_LANGUAGE,
+    Audio,
+    Checks,
+    Design,
+    Listeners,
+    Prolific,
+    Question,
+    Section,
+    Text,
+    Trial,
+    setting,
+)
+
+
+class Protocol(Section):
+    preset: str = setting("huckvale", "Preset", "What the other settings start from.")
+    seed: int = setting(0, "Seed", "Fixes which speakers and clips are drawn.", ge=0, lt=2**31)
+    design: Design = setting(Design(), "Design", "Who hears what.")
+    trial: Trial = setting(Trial(), "Trial", "What is asked about each clip.")
+    audio: Audio = setting(Audio(), "Audio", "How clips are prepared.")
+    checks: Checks = setting(Checks(), "Checks", "For listeners whom nobody watches.")
+    listeners: Listeners = setting(Listeners(), "Listeners", "Who is admitted, and what is asked.")
+    text: Text = setting(Text(), "Text", "What listeners read.")
+    prolific: Prolific = setting(Prolific(), "Prolific", "A completion code for each way out.")
+
+    @property
+    def age_range(self) -> AgeRange:
+        return AgeRange(self.trial.min_age, self.trial.max_age)
+
+    @property
+    def consent_version(self) -> str:
+        digest = hashlib.sha256(self.text.consent.encode()).hexdigest()[:12]
+        return f"{self.text.consent_version} sha256:{digest}".strip()
+
+    @property
+    def questions(self) -> tuple[Question, ...]:
+        """Everything that a listener is asked about themselves, besides age and sex."""
+        text = wording(self.text.language)["about"][NATIVE_LANGUAGE]
+        native = (Question(id=NATIVE_LANGUAGE, text=text),) * self.listeners.asks_native_language
+        return native + self.listeners.questions
+
+    def to_toml(self) -> str:
+        return tomli_w.dumps(self.model_dump(), multiline_strings=True)
+
+
+def stored_protocol(toml: str) -> Protocol:
+    """Read a protocol exactly as `to_toml` wrote it, whatever the presets say today."""
+    return Protocol.model_validate(tomllib.loads(toml))

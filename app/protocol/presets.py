@@ -1,0 +1,98 @@
+"""Where does a protocol start from, and how are a researcher's changes laid over it?"""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from voxage.analysis.errors import InputError
+
+from .document import Protocol
+
+
+@dataclass(frozen=True)
+class Preset:
+    title: str
+    description: str
+    settings: Mapping[str, Any]
+
+
+LABELLING_DESIGN = {
+    "pool": "all",
+    "max_trials": 100,
+    "max_audio_minutes": 20.0,
+    "target_ratings": 30,
+}
+PRESETS = {
+    "huckvale": Preset(
+        "Humans against machines",
+        "Every listener rates the same 52 speakers, even in age and sex, from 15 to 80.",
+        {},
+    ),
+    "minematsu": Preset(
+        "Perceptual-age labels",
+        "Every speaker gets about 30 ratings of age, from 0 to 100, and of noise.",
+        {
+            "design": LABELLING_DESIGN,
+            "trial": {"min_age": 0, "max_age": 100, "asks_noise": True},
+            "listeners": {"asks_native_language": False},
+        },
+    ),
+    "online": Preset(
+        "Paid online listeners",
+        "Humans against machines, with a headphone check, practice, repeats and attention checks.",
+        {
+            "design": {"practice_trials": 2, "repeated_trials": 4, "break_every": 20},
+            "trial": {"min_listening_s": 3},
+            "checks": {"headphones": True, "attention_checks": 3},
+        },
+    ),
+}
+
+
+def build_protocol(preset: str | None = None, config: str | Mapping[str, Any] = "") -> Protocol:
+    """A preset, overlaid with a researcher's TOML (or the same as nested mappings)."""
+    given = _parse(config) if isinstance(config, str) else config
+    name = preset or given.get("preset", "huckvale")
+    if not isinstance(name, str) or name not in PRESETS:
+        raise InputError(f"There is no preset {name!r}. Choose from: {', '.join(PRESETS)}.")
+    try:
+        built = Protocol.model_validate(_merge(PRESETS[name].settings, given) | {"preset": name})
+    except ValidationError as error:
+        faults = "\n".join(f"  {_fault(each)}" for each in error.errors())
+        raise InputError(f"The protocol cannot be used:\n{faults}") from error
+    return built.model_copy(update={"text": built.text.with_standard_texts()})
+
+
+def _parse(toml: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(toml)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"The protocol is not valid TOML: {error}.") from error
+
+
+def _merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in changes.items():
+        both_tables = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
+        merged[key] = _merge(base[key], value) if both_tables else value
+    return merged
+
+
+def _fault(error: ErrorDetails) -> str:
+    where = ".".join(map(str, error["loc"]))
+    if error["type"] == "extra_forbidden":
+        return f"{where}: there is no such setting. {_settings_beside(error['loc'])}"
+    shown = "" if isinstance(error["input"], Mapping) else f" = {error['input']!r:.60}"
+    return f"{where}{shown}: {error['msg'].removeprefix('Value error, ')}."
+
+
+def _settings_beside(location: tuple[int | str, ...]) -> str:
+    schema = section = Protocol.model_json_schema()
+    for name in (part for part in location[:-1] if isinstance(part, str)):
+        field = section["properties"][name]
+        section = schema["$defs"][field.get("items", field)["$ref"].rpartition("/")[2]]
+    return f"Choose from: {', '.join(section['properties'])}."

@@ -1,0 +1,297 @@
+"""What can a researcher set? The form and the manual's reference are both made from these."""
+
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+
+from voxage.analysis.ages import OLDEST_AGE
+
+from ..languages import LANGUAGES, wording
+
+if TYPE_CHECKING:
+    Language = str
+else:
+    Language = Literal[LANGUAGES]
+
+MOST_TRIALS = 5_000
+ONE_LINE = r"^[^\x00-\x1f\x7f]*$"
+NATIVE_LANGUAGE = "native_language"
+_PROSE = {"max_length": 20_000, "pattern": r"^[^\x00]*$"}
+_CODE = {"pattern": r"^[A-Za-z0-9_-]{0,64}$"}
+_AGE = {"ge": 0, "le": OLDEST_AGE}
+
+
+def setting(default: Any, title: str, description: str, **limits: Any) -> Any:
+    return Field(default, title=title, description=description, **limits)
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Design(Section):
+    pool: Literal["uniform", "all"] = setting(
+        "uniform",
+        "Speakers",
+        '"uniform" draws a test set that is even in age and sex; "all" has every speaker rated.',
+    )
+    speakers_per_cell: int = setting(
+        2, "Speakers in each cell", "Women, and as many men, from each 5-year band.", ge=1, le=1_000
+    )
+    clips_per_speaker: int = setting(
+        30,
+        "Clips for each speaker",
+        "The most sentences of one speaker that rotate between listeners. "
+        "No more are used than the target of ratings.",
+        ge=1,
+        le=1_000,
+    )
+    max_trials: int = setting(
+        0,
+        "Speakers for each listener",
+        f"Each listener rates this many of the least-rated speakers. 0 is all, to {MOST_TRIALS:,}.",
+        ge=0,
+        le=MOST_TRIALS,
+    )
+    max_audio_minutes: float = setting(
+        0,
+        "Minutes of audio for each listener",
+        "A listener gets fewer speakers if their clips would last longer. 0 is no limit.",
+        ge=0,
+        le=10_000,
+    )
+    target_ratings: int = setting(
+        0,
+        "Target of ratings",
+        "The ratings wanted for each speaker. 0 is no target.",
+        ge=0,
+        le=100_000,
+    )
+    close_at_target: bool = setting(
+        False,
+        "Close at the target",
+        "Turn listeners away while enough are under way, and close once the ratings are in.",
+    )
+    abandon_after_minutes: float = setting(
+        60,
+        "Minutes until a sitting lapses",
+        "After this much silence, unanswered trials go back to the pool. "
+        "The listener can still finish.",
+        gt=0,
+        le=100_000,
+    )
+    practice_trials: int = setting(
+        0, "Practice trials", "They come first, and count in no result.", ge=0, le=20
+    )
+    repeated_trials: int = setting(
+        0,
+        "Repeated trials",
+        "Clips heard a second time, unannounced, to measure self-consistency.",
+        ge=0,
+        le=100,
+    )
+    break_every: int = setting(
+        0, "Trials between breaks", "0 offers no breaks.", ge=0, le=MOST_TRIALS
+    )
+
+    @model_validator(mode="after")
+    def _has_a_target(self) -> Self:
+        if self.close_at_target and not self.target_ratings:
+            raise ValueError("close_at_target needs target_ratings above 0")
+        return self
+
+
+class Trial(Section):
+    min_age: int = setting(15, "Youngest age", "The slider's left end, in years.", **_AGE)
+    max_age: int = setting(80, "Oldest age", "The slider's right end, in years.", **_AGE)
+    asks_noise: bool = setting(
+        False, "Ask for the noise level", "Low, middle or high, after each age."
+    )
+    noisy_share: float = setting(
+        0.5,
+        "Share that marks a speaker as noisy",
+        'A speaker is noisy if more than this share of their noise ratings is "high".',
+        ge=0,
+        le=1,
+    )
+    min_listening_s: float = setting(
+        0,
+        "Seconds of listening before an answer",
+        "Of a shorter clip, nine tenths are enough.",
+        ge=0,
+        le=600,
+    )
+    max_plays: int = setting(
+        0, "Plays of each clip", "1 allows no replay. 0 is no limit.", ge=0, le=100
+    )
+    autoplay: bool = setting(
+        False, "Play each clip at once", "The press on Next also starts the next clip."
+    )
+
+    @model_validator(mode="after")
+    def _ends_in_order(self) -> Self:
+        if self.min_age >= self.max_age:
+            raise ValueError(f"min_age ({self.min_age}) must be below max_age ({self.max_age})")
+        return self
+
+
+class Audio(Section):
+    normalise: bool = setting(
+        True, "Make clips equally loud", "By gain alone, and never so far that a clip would clip."
+    )
+    loudness_lufs: float = setting(
+        -23.0, "Loudness in LUFS", "Of the clips and of the volume step's sound.", ge=-50, le=-10
+    )
+
+
+class Checks(Section):
+    headphones: bool = setting(
+        False,
+        "Headphone check",
+        "Huggins pitch: six rounds, all six to pass, and two attempts.",
+    )
+    attention_checks: int = setting(
+        0,
+        "Attention checks",
+        "Trials that name the age to set. Within a year of it passes.",
+        ge=0,
+        le=20,
+    )
+    exclude_after_failures: int = setting(
+        2,
+        "Failed checks that exclude",
+        "An admin can restore the listener. 0 never excludes.",
+        ge=0,
+        le=20,
+    )
+
+
+class Quota(Section):
+    min_age: int = setting(0, "Youngest listener", "The band's first year.", **_AGE)
+    max_age: int = setting(OLDEST_AGE, "Oldest listener", "The band's last year.", **_AGE)
+    sex: Literal["any", "female", "male"] = setting("any", "Sex", "Whom the quota counts.")
+    limit: int = setting(..., "Places", "0 turns the whole group away.", ge=0, le=1_000_000)
+
+    @model_validator(mode="after")
+    def _ends_in_order(self) -> Self:
+        if self.min_age > self.max_age:
+            raise ValueError(f"min_age ({self.min_age}) is above max_age ({self.max_age})")
+        return self
+
+    def covers(self, age: int | None, sex: str | None) -> bool:
+        """Somebody who withholds their age is only in quotas that take every age."""
+        youngest, oldest = (0, OLDEST_AGE) if age is None else (age, age)
+        return self.min_age <= youngest and oldest <= self.max_age and self.sex in ("any", sex)
+
+
+_Choice = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=ONE_LINE)]
+
+
+class Question(Section):
+    id: str = setting(
+        ...,
+        "Id",
+        "Names the answer in exports, such as hearing.",
+        pattern=r"^[a-z][a-z0-9_]{0,39}$",
+    )
+    text: str = setting(
+        ..., "Question", "As listeners read it.", min_length=1, max_length=500, pattern=ONE_LINE
+    )
+    choices: tuple[_Choice, ...] = setting(
+        (), "Choices", "Without any, the answer is a line of text.", max_length=50
+    )
+    required: bool = setting(False, "Required", "Whether an answer must be given.")
+
+
+class Listeners(Section):
+    asks_native_language: bool = setting(
+        True, "Ask for the native language", "Age and sex are always asked. Each may be withheld."
+    )
+    questions: tuple[Question, ...] = setting(
+        (), "Further questions", "Asked once, before the test.", max_length=30
+    )
+    quotas: tuple[Quota, ...] = setting(
+        (), "Quotas", "A listener is screened out if any quota of theirs is full.", max_length=100
+    )
+    only_in_quotas: bool = setting(
+        False, "Admit only those in a quota", "Also screens out those who withhold what it needs."
+    )
+    enrolments_per_minute: int = setting(
+        3_000,
+        "Enrolments in a minute",
+        "For the whole study. Past it, the page waits and tries again.",
+        ge=1,
+        le=1_000_000,
+    )
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        ids = [question.id for question in self.questions]
+        ids += [NATIVE_LANGUAGE] * self.asks_native_language
+        if twice := sorted({each for each in ids if ids.count(each) > 1}):
+            raise ValueError(f"two questions have the id {twice[0]!r}: give each its own")
+        if self.only_in_quotas and not self.quotas:
+            raise ValueError("only_in_quotas would admit nobody, as there are no quotas")
+        return self
+
+
+class Text(Section):
+    language: Language = setting(
+        "en", "Language", "Of the listener's page. The Japanese is model-translated."
+    )
+    title: str = setting(
+        "", "Title", "Heads the first page. Empty is the standard one.", max_length=200
+    )
+    consent: str = setting(
+        "",
+        "Consent text",
+        "Markdown. Empty is a standard text, which names no researcher and no approval.",
+        **_PROSE,
+    )
+    consent_version: str = setting(
+        "",
+        "Consent version",
+        "Your name for this text. Each listener's record holds it, with a hash of the text.",
+        max_length=60,
+        pattern=ONE_LINE,
+    )
+    instructions: str = setting("", "Instructions", "Markdown. Empty is the standard.", **_PROSE)
+    thanks: str = setting("", "Closing text", "Markdown. Empty is the standard.", **_PROSE)
+
+    def with_standard_texts(self) -> Self:
+        """Spell out what was left empty, so that no later release can change a study's words.
+
+        A standard text follows the language, as when a copied protocol is switched to another.
+        """
+        standard = {
+            name: text
+            for name, text in wording(self.language)["standard"].items()
+            if getattr(self, name).split()
+            in [[], *(wording(each)["standard"][name].split() for each in LANGUAGES)]
+        }
+        return self.model_copy(update=standard)
+
+
+class Prolific(Section):
+    completed_code: str = setting(
+        "", "Code for completing", "Released once every answer is stored.", **_CODE
+    )
+    no_consent_code: str = setting("", "Code for no consent", "For those who decline.", **_CODE)
+    screened_out_code: str = setting(
+        "",
+        "Code for screening out",
+        "For a failed headphone check, a full quota, or audio that will not play.",
+        **_CODE,
+    )
+    failed_attention_code: str = setting(
+        "",
+        "Code for failed attention checks",
+        "For those whom the rule excluded. Without it, they get the code for completing.",
+        **_CODE,
+    )
+
+    @model_validator(mode="after")
+    def _completion_is_secret(self) -> Self:
+        if self.completed_code and self.completed_code == self.no_consent_code:
+            raise ValueError("no_consent_code is public, so it must differ from completed_code")
+        return self
