@@ -138,8 +138,13 @@ def upgrade() -> None:
         sa.Column("simulated", sa.Boolean(), nullable=False),
         sa.Column("participant_id", sa.Text(), nullable=True),
         sa.Column("session_id", sa.Text(), nullable=True),
+        sa.Column("platform_study_id", sa.Text(), nullable=True),
+        sa.Column("headphone_sounds", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("headphone_attempts", sa.Integer(), nullable=False),
+        sa.Column("failed_checks", sa.Integer(), nullable=False),
         sa.Column("screened_out", sa.Text(), nullable=True),
         sa.Column("excluded", sa.Text(), nullable=True),
+        sa.Column("held_until", sa.DateTime(timezone=True), nullable=True),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("finished_at", sa.DateTime(timezone=True), nullable=True),
         sa.ForeignKeyConstraint(
@@ -151,7 +156,16 @@ def upgrade() -> None:
         ),
         sa.UniqueConstraint("study_id", "pseudonym", name=op.f("uq_listener_study_id_pseudonym")),
         sa.UniqueConstraint("token_hash", name=op.f("uq_listener_token_hash")),
+        sqlite_autoincrement=True,
     )
+    with op.batch_alter_table("listener", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_listener_study_id_created_at"), ["study_id", "created_at"], unique=False
+        )
+        batch_op.create_index(
+            batch_op.f("ix_listener_study_id_held_until"), ["study_id", "held_until"], unique=False
+        )
+
     op.create_table(
         "run",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -180,6 +194,20 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_run")),
         sa.UniqueConstraint("study_id", "name", name=op.f("uq_run_study_id_name")),
+    )
+    op.create_table(
+        "tally",
+        sa.Column("study_id", sa.Integer(), nullable=False),
+        sa.Column("speaker_id", sa.Integer(), nullable=False),
+        sa.Column("places", sa.Integer(), nullable=False),
+        sa.Column("dealt", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["speaker_id"], ["speaker.id"], name=op.f("fk_tally_speaker_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["study_id"], ["study.id"], name=op.f("fk_tally_study_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("study_id", "speaker_id", name=op.f("pk_tally")),
     )
     op.create_table(
         "prediction",
@@ -217,6 +245,8 @@ def upgrade() -> None:
         sa.Column("study_clip_id", sa.Integer(), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("instructed_answer", sa.Integer(), nullable=True),
+        sa.Column("holds_place", sa.Boolean(), nullable=False),
+        sa.Column("problem", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(
             ["listener_id"], ["listener.id"], name=op.f("fk_trial_listener_id"), ondelete="CASCADE"
         ),
@@ -225,6 +255,7 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_trial")),
         sa.UniqueConstraint("listener_id", "position", name=op.f("uq_trial_listener_id_position")),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "judgment",
@@ -236,9 +267,6 @@ def upgrade() -> None:
         sa.Column("listened_ms", sa.Integer(), nullable=True),
         sa.Column("response_ms", sa.Integer(), nullable=True),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["study_id"], ["study.id"], name=op.f("fk_judgment_study_id"), ondelete="CASCADE"
-        ),
         sa.ForeignKeyConstraint(
             ["trial_id"], ["trial.id"], name=op.f("fk_judgment_trial_id"), ondelete="CASCADE"
         ),
