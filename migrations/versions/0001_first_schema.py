@@ -167,6 +167,21 @@ def upgrade() -> None:
         )
 
     op.create_table(
+        "mixed_model",
+        sa.Column("study_id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("n_answers", sa.Integer(), nullable=False),
+        sa.Column("listener_ids", sa.JSON(), nullable=False),
+        sa.Column("fit", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("problem", sa.Text(), nullable=True),
+        sa.Column("read_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("duration_s", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["study_id"], ["study.id"], name=op.f("fk_mixed_model_study_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("study_id", name=op.f("pk_mixed_model")),
+    )
+    op.create_table(
         "run",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("study_id", sa.Integer(), nullable=False),
@@ -209,6 +224,25 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("study_id", "speaker_id", name=op.f("pk_tally")),
     )
+    op.create_table(
+        "decision",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("listener_id", sa.Integer(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("decided_by", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["listener_id"],
+            ["listener.id"],
+            name=op.f("fk_decision_listener_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_decision")),
+    )
+    with op.batch_alter_table("decision", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_decision_listener_id"), ["listener_id"], unique=False)
+
     op.create_table(
         "prediction",
         sa.Column("run_id", sa.Integer(), nullable=False),
