@@ -110,8 +110,7 @@ class Errors:
         return group_means(self.clip, values, len(self.clips))
 
     def mean(self, values: Floats) -> Estimate:
-        mean = float(self.weights @ values)
-        return self.clusters.interval(mean, self.weights * (values - mean))
+        return self.clusters.weighted_mean(values, self.weights)
 
     def uniform_mean(self, values: Floats) -> Estimate | None:
         """The same with every (5-year band, sex) cell weighing the same."""

@@ -45,7 +45,9 @@ def headline(comparison: "Comparison") -> Headline:
         detail = f"That is the mean absolute error{_interval(listeners.mae)}. No model "
         detail += "has estimated enough of the rated clips yet." if rivals else "has finished yet."
         return Headline("no model", sentence, detail)
-    whole = [each for each in judged if each[0].n_clips >= SMALLEST_SHARE_OF_CLIPS * listeners.n_clips]
+    whole = [
+        each for each in judged if each[0].n_clips >= SMALLEST_SHARE_OF_CLIPS * listeners.n_clips
+    ]
     uneven = comparison.far_from_uniform
     best = min(whole or judged, key=lambda each: _fairest(each[1], uneven).value)
     return _verdict(*best, n_models=len(judged), uneven=uneven)
@@ -90,7 +92,9 @@ def _verdict(model: Score, contest: Contest, *, n_models: int, uneven: bool) -> 
     detail += f", and {name} is the best of {n_models} models. " if n_models > 1 else ". "
     detail += _standing(contest)
     if all(_clear(each, SIGNIFICANCE / n_models) < 0 for each in (gap, fairest)):
-        sentence = f"{name} beats the average listener: it misses by {theirs} years, they by {ours}."
+        sentence = (
+            f"{name} beats the average listener: it misses by {theirs} years, they by {ours}."
+        )
         return Headline("model", sentence, detail)
     if all(_clear(each, SIGNIFICANCE) > 0 for each in (gap, fairest)):
         sentence = f"The average listener beats {name}: they miss by {ours} years, it by {theirs}."

@@ -63,6 +63,16 @@ class Comparison:
         return headline(self)
 
     @property
+    def scope(self) -> str:
+        """Which clips stand behind the scores, as the end of a sentence."""
+        rated, whole = self.listeners, self.n_test_clips
+        if rated is None:
+            return f"on the whole test set of {whole:,} clips, since nobody has rated yet"
+        if rated.n_clips < whole:
+            return f"on the {rated.n_clips:,} of {whole:,} test clips that listeners have rated"
+        return f"on the same {whole:,} clips of {rated.n_speakers:,} speakers"
+
+    @property
     def notes(self) -> list[str]:
         """What a reader must know before trusting the scores."""
         notes = []

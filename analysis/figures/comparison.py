@@ -1,0 +1,222 @@
+"""How do humans and machines compare, at a glance?
+
+Every estimator has one colour in all of these, and is named next to its marks wherever there is
+room, so that colour is never the only cue.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from ..comparison import Comparison, Score
+from ..comparison.scores import ERROR_BIN_YEARS
+from ..human import Estimate
+from .agreement import estimates_against_true_age, part_title, widened
+from .figure import Figure
+from .marks import category, chart, coloured, layer, quantity, rule, tooltip
+from .theme import INK, MUTED, colour
+
+MAE_TITLE = "Mean absolute error (years)"
+SHOWN_PANELS = (2, 5, 10)
+# Beside scores on every rated clip, a panel must have heard nearly all of them too.
+SMALLEST_SHARE_OF_CLIPS = 0.9
+ROW_PX = 36
+WIDE = 640
+LINE_LABEL_GAP = 0.055  # As a share of the axis.
+
+
+def comparison_figures(comparison: Comparison) -> list[Figure]:
+    """Every figure that the comparison so far supports, the most important first."""
+    makers = (standings, estimates_against_true_age, panel_curve, error_distribution)
+    return [figure for make in (*makers, mae_by_decade_and_sex) if (figure := make(comparison))]
+
+
+def standings(comparison: Comparison) -> Figure:
+    """The one chart that answers the question."""
+    table = pd.DataFrame(
+        _standing_rows(comparison), columns=["estimator", "colour", "mae", "low", "high", "clips"]
+    ).sort_values("mae", kind="stable", ignore_index=True)
+    table = table.astype({"low": float, "high": float})
+    table["end"] = table["high"].fillna(table["mae"])
+    # Early intervals can be enormous, and must not squeeze the bars into nothing.
+    longest = min(table["end"].max(), 1.6 * table["mae"].max()) or 1
+    drawn = table.assign(end=table["end"].clip(upper=longest))
+    rows = category("estimator", axis=_NAMES_AXIS, scale={"paddingInner": 0.36})
+    mae = quantity("mae", f"{MAE_TITLE}: shorter is better", (0, longest * 1.1))
+    tips = [category("estimator", "Who"), *tooltip(mae="MAE", low="From", high="To", clips="Clips")]
+    layers = [
+        layer(
+            {"type": "bar", "cornerRadiusEnd": 4}, drawn, y=rows, x=mae, color=_OWN, tooltip=tips
+        ),
+        layer(_WHISKER, drawn.dropna(), y=rows, x=quantity("low"), x2={"field": "end"}),
+        layer(_VALUE, drawn, y=rows, x=quantity("end"), text=quantity("mae", format=".1f")),
+    ]
+    return Figure(
+        "standings",
+        "Who comes closest to the true age?",
+        f"Mean absolute error with 95% intervals, {comparison.scope}. A panel is the mean of "
+        "that many listeners. The two constant guesses never hear the voice.",
+        table.drop(columns=["colour", "end"]),
+        chart(*layers, width=WIDE, height=ROW_PX * len(table)),
+    )
+
+
+def _standing_rows(comparison: Comparison) -> list[tuple[object, ...]]:
+    def row(title: str, family: str, mae: Estimate, clips: int) -> tuple[object, ...]:
+        return title, colour(family), mae.value, mae.low, mae.high, clips
+
+    scored = comparison.listeners.n_clips if comparison.listeners else comparison.n_test_clips
+    rows = []
+    for each in _scores(comparison):
+        partly = f" ({each.n_clips:,} clips)" if each.n_clips < scored else ""
+        rows.append(row(each.who.title + partly, each.who.family, each.mae, each.n_clips))
+    if comparison.panels is not None:
+        panels = comparison.panels
+        whole = panels["clips"] >= SMALLEST_SHARE_OF_CLIPS * scored
+        for panel in panels[whole & panels["size"].isin(SHOWN_PANELS)].to_dict("records"):
+            mae = Estimate(panel["mae"], panel["low"], panel["high"])
+            rows.append(row(f"Panel of {panel['size']}", "panel", mae, panel["clips"]))
+    return rows
+
+
+def panel_curve(comparison: Comparison) -> Figure | None:
+    """None until clips have been heard by two listeners."""
+    panels = comparison.panels
+    if panels is None or len(panels) < 2:
+        return None
+    models = pd.DataFrame(
+        [
+            (each.who.title, colour(each.who.family), each.mae.value)
+            for each in _scores(comparison)[1:]
+            if each.who.kind != "middle"
+        ],
+        columns=["estimator", "colour", "mae"],
+    )
+    top = max(panels["mae"].max(), *models["mae"], 1) * 1.12
+    models["label_at"] = _spread(models["mae"].to_numpy(), LINE_LABEL_GAP * top)
+    sizes = {"values": panels["size"].tolist(), "format": "d", "grid": False}
+    size = quantity("size", "Listeners in the panel", (0.7, len(panels) + 0.3), axis=sizes)
+    mae, blue = quantity("mae", MAE_TITLE, (0, top)), colour("listeners")
+    band = {"type": "area", "color": colour("panel"), "opacity": 0.22, "clip": True}
+    line = {"type": "line", "color": blue, "strokeWidth": 2.5, "point": {"color": blue, "size": 45}}
+    tips = tooltip(size="Listeners", mae="MAE", low="From", high="To", speakers="Speakers")
+    level = {"type": "rule", "strokeWidth": 2, "strokeDash": [6, 3]}
+    name = {"type": "text", "align": "left", "x": "width", "dx": 7}
+    layers = [
+        layer(band, panels.dropna(), x=size, y=quantity("low"), y2={"field": "high"}),
+        layer(level, models, y=mae, color=_OWN, tooltip=tooltip(mae="MAE")),
+        layer(name, models, y=quantity("label_at"), text=category("estimator")),
+        layer(line, panels, x=size, y=mae, tooltip=tips),
+    ]
+    fewer = " Larger panels rest on fewer clips." if panels["clips"].nunique() > 1 else ""
+    return Figure(
+        "panels-and-models",
+        "How many listeners equal a model?",
+        "The error of a panel's mean estimate, with its 95% band. Where the curve crosses a "
+        f"model's dashed line, the two are equal.{fewer}",
+        panels,
+        chart(*layers),
+    )
+
+
+def _spread(heights: np.ndarray, gap: float) -> np.ndarray:
+    """Move labels apart, keeping their order and their centre.
+
+    >>> _spread(np.array([5.0, 9.0, 5.0]), 1).round(1).tolist()
+    [4.7, 8.7, 5.7]
+    """
+    order, steps = np.argsort(heights, kind="stable"), gap * np.arange(len(heights))
+    moved = np.empty(len(heights))
+    moved[order] = np.maximum.accumulate(heights[order] - steps) + steps
+    return moved - np.sum(moved - heights) / max(len(heights), 1)
+
+
+def mae_by_decade_and_sex(comparison: Comparison) -> Figure | None:
+    colours = _colours([each for each in _scores(comparison) if not each.who.is_constant])
+    table = comparison.by_decade_and_sex
+    drawn = table[table["estimator"].isin(colours)]
+    if drawn.empty:
+        return None
+    decades = sorted(table["decade"].unique(), key=lambda label: int(label.split("-")[0]))
+    encoding = {
+        "x": category("decade", "Speaker's age (years)", sort=decades, scale={"domain": decades}),
+        "y": quantity("mae", MAE_TITLE, (0, max(drawn["mae"].max(), 1) * 1.08)),
+        "color": coloured("estimator", colours),
+        "tooltip": [category("estimator", "Who"), *tooltip(mae="MAE", speakers="Speakers")],
+    }
+    line = {"type": "line", "strokeWidth": 2, "point": {"size": 45}}
+    shape = category("estimator", scale={"domain": list(colours)})
+    parts = [
+        chart(layer(line, rows, **encoding, shape=shape), width=320, height=230)
+        | {"title": part_title(_SEX_TITLES[str(sex)])}
+        for sex, rows in drawn.groupby("sex")
+    ]
+    return Figure(
+        "mae-by-decade-and-sex",
+        "Whose age is hard to tell?",
+        "Mean absolute error by the speaker's decade and sex. Each point rests on a few speakers, "
+        "so read the trend rather than one point.",
+        widened(table, ["sex", "decade"], "mae"),
+        {"concat": parts, "columns": len(parts), "spacing": 28},
+    )
+
+
+def error_distribution(comparison: Comparison) -> Figure | None:
+    """One histogram above another, all on the same scales."""
+    colours = _colours([each for each in _scores(comparison) if not each.who.is_constant])
+    if not colours:
+        return None
+    shares = comparison.error_shares
+    drawn = shares[shares["estimator"].isin(colours) & (shares["share"] > 0)]
+    rows = pd.DataFrame({"estimator": list(colours), "base": np.arange(len(colours))[::-1]})
+    drawn = drawn.merge(rows).assign(
+        colour=lambda t: t["estimator"].map(colours),
+        left=lambda t: t["error"] - 0.46 * ERROR_BIN_YEARS,
+        right=lambda t: t["error"] + 0.46 * ERROR_BIN_YEARS,
+        top=lambda t: t["base"] + 0.88 * t["share"] / t["share"].max(),
+    )
+    reach = 10 * math.ceil((drawn["error"].abs().max() + ERROR_BIN_YEARS) / 10)
+    title = "Estimate less true age (years): too young ← → too old"
+    error = quantity("left", title, (-reach, reach), axis={"grid": False})
+    base = quantity("base", domain=(0, len(rows)), axis=None)
+    tips = [*tooltip(error="Error"), quantity("share", "Share", format=".1%")]
+    corners = {"x": error, "x2": {"field": "right"}, "y": base, "y2": {"field": "top"}}
+    name = {"type": "text", "align": "left", "x": 0, "dy": -20}
+    layers = [
+        layer({"type": "rule", "color": MUTED, "opacity": 0.35}, rows, y=base),
+        layer("rect", drawn, **corners, color=_OWN, tooltip=tips),
+        rule("x", 0),
+        layer(name, rows, y=base, text=category("estimator")),
+    ]
+    return Figure(
+        "error-distributions",
+        "Which way do the errors go?",
+        f"The share of errors in each {ERROR_BIN_YEARS}-year bin, on one scale for all. A good "
+        "estimator is narrow, and centred on the dashed line.",
+        widened(shares.sort_values("error", kind="stable"), ["error"], "share").fillna(0),
+        chart(*layers, height=max(280, 52 * len(rows))),
+    )
+
+
+def _scores(comparison: Comparison) -> list[Score]:
+    humans = [comparison.listeners] if comparison.listeners else []
+    return [*humans, *(model.score for model in comparison.models)]
+
+
+def _colours(scores: Sequence[Score]) -> dict[str, str]:
+    return {each.who.title: colour(each.who.family) for each in scores}
+
+
+_OWN = {"field": "colour", "type": "nominal", "scale": None}
+_WHISKER = {"type": "rule", "color": INK, "strokeWidth": 1.5}
+_VALUE = {"type": "text", "align": "left", "dx": 7, "fontSize": 14, "fontWeight": 600}
+_NAMES_AXIS = {
+    "labelFontSize": 14,
+    "labelColor": INK,
+    "labelPadding": 10,
+    "labelLimit": 220,
+    "ticks": False,
+}
+_SEX_TITLES = {"female": "Female speakers", "male": "Male speakers", "not given": "Sex not given"}

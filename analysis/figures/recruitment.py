@@ -1,0 +1,61 @@
+"""Who has taken part, and which speakers still need listeners?"""
+
+import pandas as pd
+
+from ..ages import band_label, band_start
+from ..human.accuracy import NOT_GIVEN
+from ..human.judgments import DECADE_YEARS
+from .figure import Figure
+from .marks import by_sex, category, chart, layer, quantity, rule, thinned, tooltip
+from .theme import colour
+
+MOST_BARS = 120
+HEIGHT_PX = 200
+_WHOLE_NUMBERS = {"tickMinStep": 1, "format": "~r", "tickCount": 5}
+
+
+def listeners_by_age_and_sex(listeners: pd.DataFrame) -> Figure:
+    """From one row for each listener, with `listener_age` and `listener_sex`."""
+    groups = {
+        "start": band_start(listeners["listener_age"], DECADE_YEARS),
+        "sex": listeners["listener_sex"].fillna(NOT_GIVEN).to_numpy(),
+    }
+    counts = pd.DataFrame(groups).groupby(list(groups), dropna=False, as_index=False).size()
+    ages = [NOT_GIVEN if pd.isna(age) else band_label(age, DECADE_YEARS) for age in counts["start"]]
+    table = pd.DataFrame({"age": ages, "sex": counts["sex"], "listeners": counts["size"]})
+    bars = layer(
+        {"type": "bar", "cornerRadiusEnd": 2},
+        table,
+        x=category("age", "Listener's age (years)"),
+        y=quantity("listeners", "Listeners", axis=_WHOLE_NUMBERS),
+        tooltip=tooltip(listeners="Listeners"),
+        **by_sex(table["sex"]),
+    )
+    return Figure(
+        "listeners-by-age-and-sex",
+        "Listeners by age and sex",
+        "Everyone who was neither screened out nor excluded.",
+        table,
+        chart(bars, height=HEIGHT_PX),
+    )
+
+
+def ratings_per_speaker(ratings: pd.Series, target: int = 0) -> Figure:
+    """From the number of ratings, indexed by speaker. A `target` of 0 is none."""
+    table = ratings.sort_values(kind="stable").rename_axis("speaker").reset_index(name="ratings")
+    shown, fewest, most = thinned(table, MOST_BARS), ratings.min(), ratings.max()
+    bars = layer(
+        {"type": "bar", "color": colour("panel"), "cursor": "pointer"},
+        shown,
+        x=category(
+            "speaker", "Speakers, least rated first", axis={"labels": False, "ticks": False}
+        ),
+        y=quantity("ratings", "Ratings", (0, max(most, target, 1) * 1.05), axis=_WHOLE_NUMBERS),
+        tooltip=[category("speaker", "Speaker"), *tooltip(ratings="Ratings")],
+    )
+    caption = f"Speakers have {fewest:,} to {most:,}." if fewest < most else f"All have {most:,}."
+    if target:
+        reached = f"{(ratings >= target).sum():,} of {len(ratings):,}"
+        caption += f" The dashed line is the target of {target:,}, which {reached} have reached."
+    picture = chart(bars, *([rule("y", target)] if target else []), height=HEIGHT_PX + 28)
+    return Figure("ratings-per-speaker", "Ratings for each speaker", caption, table, picture)

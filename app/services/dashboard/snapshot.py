@@ -1,0 +1,116 @@
+"""One computation for everybody who is watching a study, redone only when the study has changed.
+
+A snapshot is kept in memory, and is checked against the database before it is used again. So any
+number of processes can each keep their own. Nothing here is safe to call from two threads.
+"""
+
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from sqlalchemy import func, select
+
+from voxage.analysis.figures import Figure, recruitment
+from voxage.analysis.figures.accuracy import model_effects
+
+from ...storage import Store
+from ...tables.listening import listener
+from ..results import Findings, Records, read_records
+from ..results.answers import count_answers
+from ..results.records import STATUSES
+from ..runs import Run, list_runs
+from ..studies import Study
+from .slow import StoredModel, last_fitted_at, stored_model
+
+STUDIES_KEPT = 8
+# Somebody who falls silent changes nothing in the database, so time itself is part of a version.
+SILENCE_CHECK_S = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    version: tuple[object, ...]
+    records: Records
+    findings: Findings
+    runs: list[Run]
+    mixed: StoredModel | None
+    memo: dict[object, Any] = field(default_factory=dict)
+    """For what is made from this snapshot, such as pages, and should go when it does."""
+
+    @cached_property
+    def recruitment(self) -> dict[str, int]:
+        """Everyone who started is in one status. Exclusion is counted apart from that."""
+        listeners = self.records.listeners
+        statuses = Counter(listeners["status"].tolist())
+        return {
+            "started": len(listeners),
+            **{status.replace(" ", "_"): statuses[status] for status in STATUSES},
+            "excluded": len(listeners) - len(self.records.included),
+        }
+
+    @cached_property
+    def figures(self) -> dict[str, Figure]:
+        listeners, figures = self.records.listeners, []
+        admitted = listeners[listeners["excluded"].isna() & listeners["screened_out"].isna()]
+        if len(admitted):
+            figures.append(recruitment.listeners_by_age_and_sex(admitted))
+        if self.mixed and self.mixed.model and len(self.mixed.model.f_tests):
+            figures.append(model_effects(self.mixed.model))
+        marked = {figure.name: figure.marked(self.records.warning) for figure in figures}
+        return self.findings.figures | marked
+
+
+_kept: WeakKeyDictionary[Store, dict[int, tuple[float, Snapshot]]] = WeakKeyDictionary()
+
+
+def current_snapshot(store: Store, study: Study, *, max_age_s: float = 0) -> Snapshot:
+    """The study as it is now, or as it was up to `max_age_s` ago.
+
+    Only new listeners and answers can be that late. A withdrawal, an exclusion or a finished
+    model changes the study's revision, and shows at once.
+    """
+    kept = _kept.setdefault(store, {})
+    checked_s, snapshot = kept.pop(study.id, (0.0, None))
+    if not snapshot or snapshot.records.study != study or time.monotonic() - checked_s >= max_age_s:
+        checked_s, snapshot = time.monotonic(), _refreshed(store, study, snapshot)
+    kept[study.id] = checked_s, snapshot
+    if len(kept) > STUDIES_KEPT:
+        del kept[next(iter(kept))]
+    return snapshot
+
+
+def _refreshed(store: Store, study: Study, earlier: Snapshot | None) -> Snapshot:
+    # The version is read first, so it can only be older than the records, and never hide a change.
+    runs = list_runs(store, study)
+    version = (study, runs, last_fitted_at(store, study), *_turnout(store, study))
+    if earlier and earlier.version == version:
+        return earlier
+    if earlier and earlier.records.study.created_at != study.created_at:
+        earlier = None
+    records = read_records(store, study, earlier.records if earlier else None)
+    findings = Findings(records, quick=True)
+    if earlier and _same_findings(earlier.records, records):
+        findings = earlier.findings
+    return Snapshot(version, records, findings, runs, stored_model(store, records))
+
+
+def _turnout(store: Store, study: Study) -> tuple[int, ...]:
+    people = select(
+        func.count(), func.count(listener.c.finished_at), func.count(listener.c.screened_out)
+    ).where(listener.c.study_id == study.id)
+    with store.connect() as connection:
+        started, finished, screened_out = connection.execute(people).one()
+        answers = count_answers(connection, study.id)
+    clock = int(time.monotonic() / SILENCE_CHECK_S) if started > finished + screened_out else 0
+    return started, finished, screened_out, answers, clock
+
+
+def _same_findings(earlier: Records, now: Records) -> bool:
+    return (
+        now.answers is earlier.answers
+        and now.study == earlier.study
+        and now.warning == earlier.warning
+    )

@@ -1,0 +1,67 @@
+"""Read a study's answers, fetching only the new ones where that is provably enough.
+
+Answers never change, go only with their listener, and no id is used twice. So the rows read
+earlier, less those of listeners who are gone, are all still stored. If they and the recent rows
+are as many as the database counts at the same moment, they are exactly its rows. An answer that
+was committed long after its timestamp fails that count, and everything is read afresh.
+"""
+
+from datetime import datetime, timedelta
+
+import pandas as pd
+from sqlalchemy import ColumnElement, Connection, func, select
+
+from voxage.analysis.human.judgments import NOISE_LEVELS
+
+from ...storage.frames import read_frame
+from ...tables.listening import judgment, trial
+
+# Only speed depends on this: it is how long a commit may take before it costs a full read.
+OVERLAP = timedelta(seconds=3)
+TRIAL_KINDS = ("main", "practice", "repeat", "attention")
+_TYPES = {
+    **dict.fromkeys(["trial_id", "listener_id", "study_clip_id", "position", "estimate"], int),
+    **dict.fromkeys(["plays", "listened_ms", "response_ms"], float),
+    "kind": pd.CategoricalDtype(TRIAL_KINDS),
+    "noise": pd.CategoricalDtype(NOISE_LEVELS),
+}
+
+
+def count_answers(connection: Connection, study_id: int) -> int:
+    return connection.execute(select(func.count()).where(_in_study(study_id))).scalar_one()
+
+
+def read_answers(connection: Connection, study_id: int) -> pd.DataFrame:
+    return _read(connection, _in_study(study_id))
+
+
+def update_answers(
+    connection: Connection,
+    study_id: int,
+    earlier: pd.DataFrame,
+    read_at: datetime,
+    listener_ids: pd.Series,
+) -> pd.DataFrame:
+    """The same as `read_answers`, in another order. Call it inside `Store.read`."""
+    stored = count_answers(connection, study_id)
+    present = earlier["listener_id"].isin(listener_ids)
+    answers = earlier if present.all() else earlier[present]
+    if len(answers) < stored:
+        recent = _read(connection, _in_study(study_id), judgment.c.created_at >= read_at - OVERLAP)
+        known = answers["trial_id"][answers["trial_id"].isin(recent["trial_id"])]
+        answers = pd.concat([answers, recent[~recent["trial_id"].isin(known)]], ignore_index=True)
+    return answers if len(answers) == stored else read_answers(connection, study_id)
+
+
+def _in_study(study_id: int) -> ColumnElement[bool]:
+    return judgment.c.study_id == study_id
+
+
+def _read(connection: Connection, *conditions: ColumnElement[bool]) -> pd.DataFrame:
+    query = select(
+        *judgment.c["trial_id", "estimate", "noise", "plays", "listened_ms", "response_ms"],
+        *trial.c["listener_id", "study_clip_id", "position", "kind"],
+    )
+    return read_frame(connection, query.join_from(judgment, trial).where(*conditions)).astype(
+        _TYPES
+    )

@@ -1,0 +1,129 @@
+"""What do a study's records show? Each statistic is computed when it is first asked for.
+
+One that the answers so far cannot support is None.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from voxage.analysis import human
+from voxage.analysis.comparison import Comparison, PerceivedComparison, compare, compare_perceived
+from voxage.analysis.figures import Figure, perception, recruitment
+from voxage.analysis.figures.comparison import comparison_figures
+from voxage.analysis.figures.agreement import estimates_against_perceived_age
+from voxage.analysis.human.panels import SPEAKER_DRAWS
+from voxage.analysis.human.results import QUICK_SPEAKER_DRAWS
+
+from .records import Records
+
+Result = TypeVar("Result")
+
+
+def _unless_too_little(statistic: Callable[..., Result], *of: Any, **how: Any) -> Result | None:
+    """None also when the first argument, an earlier step's result, is."""
+    try:
+        return None if of[0] is None else statistic(*of, **how)
+    except human.TooLittleData:
+        return None
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """`quick` is for live use: it draws fewer random panels, and finds variances by moments."""
+
+    records: Records
+    quick: bool = False
+
+    @cached_property
+    def judgments(self) -> human.Judgments | None:
+        return _unless_too_little(human.prepare, self.records.judgments)
+
+    @cached_property
+    def comparison(self) -> Comparison | None:
+        """None when no clip has a true age, or there is nothing but a constant to score."""
+        records = self.records
+        if not self.has_true_ages or not (self.judgments or len(self._predictions("true"))):
+            return None
+        return compare(
+            self.judgments,
+            records.predictions,
+            test_clips=records.test_clips,
+            age_range=records.study.protocol.age_range,
+            panel_draws=QUICK_SPEAKER_DRAWS if self.quick else SPEAKER_DRAWS,
+        )
+
+    @cached_property
+    def perceived(self) -> PerceivedComparison | None:
+        predictions = self._predictions("perceived")
+        if predictions.empty:
+            return None
+        return _unless_too_little(
+            compare_perceived, self.judgments, predictions, labels=self.labels
+        )
+
+    @cached_property
+    def labels(self) -> pd.DataFrame | None:
+        how = {"quick": self.quick, "variances": self._variances}
+        return _unless_too_little(human.perceptual_labels, self.judgments, **how)
+
+    @cached_property
+    def reliability(self) -> human.Reliability | None:
+        if not (self.judgments and self._variances):
+            return None
+        return human.reliability(self.judgments, variances=self._variances)
+
+    @cached_property
+    def flags(self) -> pd.Series:
+        """Why each listener looks doubtful, by pseudonym; empty text if they do not.
+
+        Those who count are screened among themselves, as in the report. The excluded keep their
+        flags, from a screening of everybody.
+        """
+        records, screened = self.records, [self.judgments]
+        if len(records.included) < len(records.listeners):
+            everybody = records.judgments_of(records.listeners["listener_id"])
+            screened.append(_unless_too_little(human.prepare, everybody))
+        flags = pd.Series(dtype=str)
+        for judgments in filter(None, screened):
+            reasons = human.screen_listeners(judgments).set_index("listener")["reasons"]
+            flags = flags.combine_first(reasons)
+        return flags
+
+    @cached_property
+    def ratings_per_speaker(self) -> pd.Series:
+        """For every speaker in the study, rated or not."""
+        speakers = pd.Index(self.records.test_clips["speaker"].unique(), name="speaker")
+        if self.labels is None:
+            return pd.Series(0, index=speakers)
+        return self.labels.set_index("speaker")["n"].reindex(speakers, fill_value=0)
+
+    @cached_property
+    def figures(self) -> dict[str, Figure]:
+        """By name, each with the study's warning drawn into it."""
+        figures = comparison_figures(self.comparison) if self.comparison else []
+        if self.perceived:
+            figures.append(estimates_against_perceived_age(self.perceived))
+        if self.labels is not None:
+            target = self.records.study.protocol.design.target_ratings
+            figures.append(recruitment.ratings_per_speaker(self.ratings_per_speaker, target))
+        if self.labels is not None and not self.has_true_ages:
+            figures.append(perception.labels_ranked(self.labels))
+            if curve := _unless_too_little(human.sd_curve, self.labels):
+                figures.append(perception.sd_against_mean(self.labels, curve))
+        return {figure.name: figure.marked(self.records.warning) for figure in figures}
+
+    @property
+    def has_true_ages(self) -> bool:
+        return bool(self.records.test_clips["speaker_age"].notna().any())
+
+    @cached_property
+    def _variances(self) -> human.Variances | None:
+        return _unless_too_little(human.variance_components, self.judgments, quick=self.quick)
+
+    def _predictions(self, target: str) -> pd.DataFrame:
+        predictions = self.records.predictions
+        return predictions[predictions["target"] == target]

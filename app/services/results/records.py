@@ -1,0 +1,163 @@
+"""What is stored about a study at one moment, and which of its answers count."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from sqlalchemy import Connection, case, exists, select
+
+from voxage.analysis.ages import SEXES
+
+from ...storage import Store
+from ...storage.frames import read_frame
+from ...tables.base import now
+from ...tables.listening import judgment, listener, trial
+from ..runs import study_predictions
+from ..studies import Study, study_clips
+from .answers import read_answers, update_answers
+
+STATUSES = ("finished", "under way", "dropped", "screened out")
+
+
+@dataclass(frozen=True, eq=False)
+class Records:
+    """`listeners` and `answers` hold everybody and everything, and were read at the same moment."""
+
+    study: Study
+    read_at: datetime
+    clips: pd.DataFrame
+    listeners: pd.DataFrame
+    answers: pd.DataFrame
+    predictions: pd.DataFrame
+
+    @cached_property
+    def test_clips(self) -> pd.DataFrame:
+        return self.clips[self.clips["role"] == "test"]
+
+    @cached_property
+    def included(self) -> pd.Series:
+        """The ids of the listeners who count: all who are not excluded, finished or not."""
+        return self.listeners["listener_id"][self.listeners["excluded"].isna()]
+
+    @cached_property
+    def judgments(self) -> pd.DataFrame:
+        """The answers that count. Every label, score and export of judgments starts here."""
+        return self.judgments_of(self.included)
+
+    @cached_property
+    def warning(self) -> str | None:
+        """What must be said on every page, figure and export."""
+        simulated = " with simulated listeners" * bool(self.listeners["simulated"].any())
+        if self.study.rehearsal:
+            voices = f" {'and' if simulated else 'with'} synthetic voices"
+            return f"Rehearsal{simulated}{voices * self.study.synthetic_voices}: not real results."
+        return (
+            "Synthetic voices: not results about real ones." * self.study.synthetic_voices or None
+        )
+
+    @property
+    def marks(self) -> dict[str, bool]:
+        """The same warning, as columns."""
+        return {"rehearsal": self.study.rehearsal, "synthetic_voices": self.study.synthetic_voices}
+
+    def judgments_of(self, listener_ids: pd.Series) -> pd.DataFrame:
+        """These listeners' answers in main trials. A repeat is a column of its first hearing."""
+        theirs = self.answers["listener_id"].isin(listener_ids)
+        main = self.answers[theirs & (self.answers["kind"] == "main")].reset_index(drop=True)
+        who = _rows(self.listeners, "listener_id", main, _ABOUT_LISTENERS)
+        what = _rows(self.clips, "study_clip_id", main, _ABOUT_CLIPS)
+        asked = self.study.protocol.trial
+        columns = {
+            **who[["listener", "listener_age", "listener_sex"]],
+            **what[["speaker", "speaker_age", "speaker_sex", "clip"]],
+            **main[["estimate", "noise", "position", "plays", "listened_ms", "response_ms"]],
+            "duration_s": what["duration_s"],
+            "repeat_estimate": self._repeats(main),
+            "failed_checks": who["failed_checks"],
+            "scale_min": asked.min_age,
+            "scale_max": asked.max_age,
+            "noisy_share": asked.noisy_share if asked.asks_noise else np.nan,
+            "simulated": who["simulated"],
+            **self.marks,
+        }
+        return pd.DataFrame(columns, copy=False)
+
+    def _repeats(self, main: pd.DataFrame) -> np.ndarray:
+        def hearings(answers: pd.DataFrame) -> np.ndarray:
+            return np.asarray(answers["listener_id"] * 2**32 + answers["study_clip_id"])
+
+        again = self.answers[self.answers["kind"] == "repeat"].sort_values("position")
+        seconds = again["estimate"].groupby(hearings(again)).first()
+        return seconds.reindex(hearings(main)).to_numpy(dtype=float)
+
+
+def read_records(store: Store, study: Study, earlier: Records | None = None) -> Records:
+    """Everything that results rest on. With `earlier`, only what has changed since is fetched."""
+    read_at = now()
+    with store.read() as connection:
+        listeners = _read_listeners(connection, study, read_at)
+        if earlier:
+            ids = listeners["listener_id"]
+            answers = update_answers(connection, study.id, earlier.answers, earlier.read_at, ids)
+        else:
+            answers = read_answers(connection, study.id)
+    if earlier and earlier.study.revision == study.revision:
+        return Records(study, read_at, earlier.clips, listeners, answers, earlier.predictions)
+    clips = study_clips(store, study).rename(columns={"age": "speaker_age", "sex": "speaker_sex"})
+    predictions = study_predictions(store, study)
+    return Records(study, read_at, clips, listeners, answers, predictions)
+
+
+# Names that repeat on many rows are categories, which are many times quicker to group by.
+_SEX = pd.CategoricalDtype(SEXES)
+_ABOUT_LISTENERS = {
+    "listener": "category",
+    "listener_age": float,
+    "listener_sex": _SEX,
+    "failed_checks": int,
+    "simulated": bool,
+}
+_ABOUT_CLIPS = {
+    "speaker": "category",
+    "speaker_age": float,
+    "speaker_sex": _SEX,
+    "clip": "category",
+    "duration_s": float,
+}
+
+
+def _rows(
+    table: pd.DataFrame, key: str, answers: pd.DataFrame, types: dict[str, object]
+) -> pd.DataFrame:
+    """The table's row for each answer."""
+    positions = pd.Index(table[key]).get_indexer(pd.Index(answers[key]))
+    return table[list(types)].astype(types).take(positions).reset_index(drop=True)
+
+
+def _read_listeners(connection: Connection, study: Study, at: datetime) -> pd.DataFrame:
+    since = at - timedelta(minutes=study.protocol.design.abandon_after_minutes)
+    answered_since = exists().where(
+        trial.c.listener_id == listener.c.id,
+        judgment.c.trial_id == trial.c.id,
+        judgment.c.created_at >= since,
+    )
+    status = case(
+        (listener.c.screened_out.is_not(None), "screened out"),
+        (listener.c.finished_at.is_not(None), "finished"),
+        ((listener.c.created_at >= since) | answered_since, "under way"),
+        else_="dropped",
+    )
+    query = select(
+        listener.c.id.label("listener_id"),
+        listener.c.pseudonym.label("listener"),
+        listener.c.age.label("listener_age"),
+        listener.c.sex.label("listener_sex"),
+        status.label("status"),
+        *listener.c["screened_out", "excluded", "failed_checks", "simulated"],
+    )
+    found = read_frame(
+        connection, query.where(listener.c.study_id == study.id).order_by("listener_id")
+    )
+    return found.astype({"listener_id": int, "listener_age": float, "simulated": bool})
