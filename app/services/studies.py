@@ -1,7 +1,8 @@
 """A study's life: created as a draft, then opened, paused and closed."""
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
@@ -18,6 +19,7 @@ from ..storage import Store
 from ..storage.frames import read_frame, records
 from ..tables.base import now
 from ..tables.corpora import corpus
+from ..tables.runs import run
 from ..tables.studies import study, study_clip
 from .corpora import corpus_clips, get_corpus
 from .errors import ConflictError, NotFoundError
@@ -55,8 +57,12 @@ def create_study(
     preset: str | None = None,
     config: str | Mapping[str, Any] = "",
     rehearsal: bool = False,
+    replacing: Study | None = None,
 ) -> Study:
-    """Make a draft: settle the protocol, and choose the clips that listeners will hear."""
+    """Make a draft: settle the protocol, and choose the clips that listeners will hear.
+
+    The draft that it is `replacing` goes, with its models, only if this one can be made.
+    """
     check_name(name, "study")
     source = get_corpus(store, corpus_name)
     clips = corpus_clips(store, source.id)
@@ -68,11 +74,12 @@ def create_study(
         state="draft",
         rehearsal=rehearsal,
         notes=selection.notes,
+        revision=replacing.revision + 1 if replacing else 0,
     )
     chosen = selection.clips[["clip_id", "role"]]
     chosen["audio_id"] = [secrets.token_hex(16) for _ in range(len(chosen))]
     try:
-        with store.write() as connection:
+        with _deleting(store, replacing) if replacing else store.write() as connection:
             study_id = connection.scalar(draft.returning(study.c.id))
             connection.execute(insert(study_clip), records(chosen.assign(study_id=study_id)))
     except IntegrityError as error:
@@ -133,22 +140,32 @@ def stop_enrolment(store: Store, name: str, state: Literal["paused", "closed"]) 
 
 def delete_draft(store: Store, name: str) -> None:
     """Delete a study that never opened. One that did may hold answers, so it stays."""
-    found = get_study(store, name)
-    audio_ids = study_clips(store, found)["audio_id"]
-    with store.write() as connection:
-        gone = connection.execute(
-            delete(study).where(study.c.id == found.id, study.c.state == "draft")
-        )
-    if not gone.rowcount:
-        raise ConflictError(f"The study {name!r} has been opened, so it can only be closed.")
-    for audio_id in audio_ids:
-        store.files.stimulus(audio_id).unlink(missing_ok=True)
+    with _deleting(store, get_study(store, name)):
+        pass
 
 
 def mark_changed(connection: Connection, study_id: int) -> None:
     """Tell every cache that the study's results are no longer what they were."""
     bump = update(study).where(study.c.id == study_id).values(revision=study.c.revision + 1)
     connection.execute(bump)
+
+
+@contextmanager
+def _deleting(store: Store, draft: Study) -> Iterator[Connection]:
+    """A transaction that begins by deleting a draft, whose files go once that is committed."""
+    audio_ids = select(study_clip.c.audio_id).where(study_clip.c.study_id == draft.id)
+    models = select(run.c.model_file).where(run.c.study_id == draft.id)
+    with store.write() as connection:
+        files = [store.files.stimulus(audio_id) for audio_id in connection.scalars(audio_ids)]
+        files += [store.files.model(name) for name in connection.scalars(models) if name]
+        gone = delete(study).where(study.c.id == draft.id, study.c.state == "draft")
+        if not connection.execute(gone).rowcount:
+            raise ConflictError(
+                f"The study {draft.name!r} has been opened, so it can only be closed."
+            )
+        yield connection
+    for file in files:
+        file.unlink(missing_ok=True)
 
 
 def _move(store: Store, name: str, **values: object) -> Study:

@@ -16,6 +16,11 @@ class DataFolder:
     def sqlite_database(self) -> Path:
         return self.root / "voxage.sqlite"
 
+    @property
+    def uploads(self) -> Path:
+        """Files on their way in from a browser. Nothing here is kept."""
+        return self.root / "uploads"
+
     def audio(self, audio_hash: str) -> Path:
         """An imported recording, byte for byte, so a study outlives the folder it came from."""
         return self.root / "audio" / audio_hash

@@ -10,8 +10,8 @@ from .errors import answer_to
 
 MB = 1_000_000
 MAX_REQUEST_MB = 1
-# Only signed-in admins get this far on these paths, and their bodies are streamed to disk.
-_UPLOAD = re.compile(r"/api/admin/(uploads/[^/]+/files|studies/[^/]+/(predictions|estimates))")
+# Only signed-in admins get this far on this path, and what they send is streamed to disk.
+_UPLOAD = re.compile(r"/api/admin/uploads/[^/]+/files")
 
 
 class BodyLimit:

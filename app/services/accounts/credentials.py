@@ -73,8 +73,13 @@ def sign_in_link(store: Store, next_path: str = "/admin", *, name: str | None = 
 
     Neither path includes the server's sub-path.
     """
-    user = get_user(store, name) if name else first_admin(store)
+    user = get_user(store, name) if name is not None else first_admin(store)
     return f"/sign-in/{issue(store, user, 'link', next_path)}"
+
+
+def invitation_link(store: Store, name: str) -> str:
+    """A sign-in link that leads to where a password is chosen."""
+    return sign_in_link(store, "/admin/account", name=name)
 
 
 def redeem_link(store: Store, secret: str) -> Credential | None:

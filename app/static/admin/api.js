@@ -3,32 +3,24 @@
 /** The sub-path that every address starts with: "" or, say, "/age". */
 export const root = document.body.dataset.root;
 
-export const csrfHeader = {
-  "X-CSRF-Token": document.querySelector("meta[name=csrf-token]").content,
-};
+const csrfToken = document.querySelector("meta[name=csrf-token]").content;
 
 /** The answer's JSON, for a path such as "/api/admin/studies". A refusal throws its message. */
-export async function api(path, { method = "GET", json } = {}) {
-  const response = await fetch(root + path, {
-    method,
-    headers: { ...csrfHeader, "Content-Type": "application/json" },
-    body: JSON.stringify(json),
+export async function api(path, { method = "GET", json, body = JSON.stringify(json) } = {}) {
+  const type = json ? "application/json" : "application/octet-stream";
+  const headers = { "X-CSRF-Token": csrfToken, "Content-Type": type };
+  const response = await fetch(root + path, { method, headers, body }).catch(() => {
+    throw new Error("The server cannot be reached. Check your connection, and try again.");
   });
-  return parseAnswer(response.status, await response.text());
-}
-
-export function parseAnswer(status, text) {
-  if (status < 300) return text ? JSON.parse(text) : null;
+  const [{ ok, status }, text] = [response, await response.text()];
+  if (ok) return text ? JSON.parse(text) : null;
   throw Object.assign(new Error(refusalMessage(status, text)), { status });
 }
 
 function refusalMessage(status, text) {
   if (status === 401) return "You have been signed out. Reload the page to sign in again.";
-  if (text.startsWith("{")) {
-    const { detail } = JSON.parse(text);
-    return Array.isArray(detail) ? detail.map((fault) => fault.msg).join("\n") : detail;
-  }
-  // Not JSON, so it is a reverse proxy that speaks.
-  if (status === 413) return "The proxy in front of voxage refuses a request of this size.";
-  return `The server did not answer properly (${status}). Please try again.`;
+  // Anything but JSON comes from a reverse proxy.
+  if (!text.startsWith("{")) return `The server's proxy answered with error ${status}.`;
+  const { detail } = JSON.parse(text);
+  return Array.isArray(detail) ? detail.map((fault) => fault.msg).join("\n") : detail;
 }

@@ -16,15 +16,15 @@ from .access import SessionDep, Viewer
 from .cookies import write_cookie
 from .sign_in import go_to
 
-router = APIRouter(prefix="/admin/account", include_in_schema=False)
+pages = APIRouter(prefix="/admin/account", include_in_schema=False)
 
 
-@router.get("")
+@pages.get("")
 def account(request: Request, store: StoreDep, viewer: SessionDep, saved: bool = False) -> Response:
     return _account_page(request, store, viewer, saved=saved)
 
 
-@router.post("/password")
+@pages.post("/password")
 def set_password(
     request: Request,
     store: StoreDep,
@@ -39,7 +39,7 @@ def set_password(
     return go_to(request, "/admin/account?saved=true")
 
 
-@router.post("/tokens")
+@pages.post("/tokens")
 def create_token(
     request: Request, store: StoreDep, viewer: SessionDep, label: Annotated[str, Form()] = ""
 ) -> Response:
@@ -50,13 +50,13 @@ def create_token(
     return _account_page(request, store, viewer, new_token=token)
 
 
-@router.post("/tokens/{token_id}/revoke")
+@pages.post("/tokens/{token_id}/revoke")
 def revoke_token(request: Request, store: StoreDep, viewer: SessionDep, token_id: str) -> Response:
     accounts.revoke_token(store, viewer.user, token_id)
     return go_to(request, "/admin/account")
 
 
-@router.post("/sign-out")
+@pages.post("/sign-out")
 def sign_out(request: Request, store: StoreDep, viewer: SessionDep) -> Response:
     accounts.end_session(store, viewer.credential)
     response = go_to(request, "/sign-in")

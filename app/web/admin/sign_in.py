@@ -14,10 +14,10 @@ from ..dependencies import StoreDep
 from ..pages import page, root_of
 from .cookies import read_cookie, site_url, write_cookie
 
-router = APIRouter(include_in_schema=False)
+pages = APIRouter(include_in_schema=False)
 
 
-@router.get("/")
+@pages.get("/")
 def front_page(request: Request, store: StoreDep) -> Response:
     """It names no study: only those who were given a link should take part."""
     if accounts.find_credential(store, "session", read_cookie(request, "session")):
@@ -25,12 +25,12 @@ def front_page(request: Request, store: StoreDep) -> Response:
     return page(request, "admin/front.html")
 
 
-@router.get("/sign-in")
+@pages.get("/sign-in")
 def sign_in_form(request: Request) -> Response:
     return sign_in_page(request, "/admin")
 
 
-@router.post("/sign-in")
+@pages.post("/sign-in")
 def sign_in(
     request: Request,
     store: StoreDep,
@@ -51,7 +51,7 @@ def sign_in(
     return _begin_session(request, store, user, next_path, by="password")
 
 
-@router.get("/sign-in/{secret}")
+@pages.get("/sign-in/{secret}")
 def follow_link(request: Request, store: StoreDep, secret: str) -> Response:
     if link := accounts.redeem_link(store, secret):
         return _begin_session(request, store, link.user, link.note, by="link")

@@ -1,0 +1,129 @@
+"""Studies as JSON: list, create, open, pause, close and rehearse."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from urllib.parse import quote
+
+from fastapi import APIRouter, Depends, Request
+from fastapi.responses import Response
+from pydantic import BaseModel, Field
+
+from ...services import overviews, studies, tasks
+from ...services.errors import ConflictError
+from ...services.studies import State, Study
+from ...storage import Store
+from ..dependencies import StoreDep, StudyDep
+from .access import require_viewer
+from .cookies import site_url
+from .uploads import TaskState
+
+api = APIRouter(prefix="/api/admin", tags=["studies"], dependencies=[Depends(require_viewer)])
+MOST_SIMULATED = 10_000
+
+
+@dataclass(frozen=True)
+class StudySummary:
+    name: str
+    corpus: str
+    preset: str
+    state: State
+    rehearsal: bool
+    link: str
+    notes: list[str]
+    created_at: datetime
+    turnout: overviews.Turnout
+
+
+class NewStudy(BaseModel):
+    name: str
+    corpus: str
+    preset: str | None = Field(None, description="huckvale (the default), minematsu or online.")
+    protocol: str = Field("", description="TOML, laid over the preset.")
+    rehearsal: bool = False
+
+
+class Simulation(BaseModel):
+    listeners: int = Field(36, ge=1, le=MOST_SIMULATED)
+    seed: int = Field(0, ge=0, lt=2**31)
+
+
+def listener_link(request: Request, study: Study) -> str:
+    return f"{site_url(request)}/s/{quote(study.name)}"
+
+
+def refuse_while_opening(store: Store, study: Study) -> None:
+    if tasks.running_task(store, study.name, "open", "simulate"):
+        raise ConflictError(f"The study {study.name!r} is being opened, so it cannot change.")
+
+
+@api.get("/studies")
+def list_studies(request: Request, store: StoreDep) -> list[StudySummary]:
+    """Every study, newest first."""
+    return [get_study(request, store, study) for study in studies.list_studies(store)]
+
+
+@api.post("/studies", status_code=201)
+def create_study(request: Request, store: StoreDep, new: NewStudy) -> StudySummary:
+    """Make a draft, and draw its test set."""
+    study = studies.create_study(
+        store, new.name, new.corpus, preset=new.preset, config=new.protocol, rehearsal=new.rehearsal
+    )
+    return get_study(request, store, study)
+
+
+@api.get("/studies/{study}")
+def get_study(request: Request, store: StoreDep, study: StudyDep) -> StudySummary:
+    """A study's state, its link for listeners, and how many have come."""
+    return StudySummary(
+        study.name,
+        study.corpus,
+        study.protocol.preset,
+        study.state,
+        study.rehearsal,
+        listener_link(request, study),
+        study.notes,
+        study.created_at,
+        overviews.turnout(store, study),
+    )
+
+
+@api.delete("/studies/{study}", status_code=204)
+def delete_draft(store: StoreDep, study: StudyDep) -> None:
+    """Delete a study that has never been opened."""
+    refuse_while_opening(store, study)
+    studies.delete_draft(store, study.name)
+
+
+@api.get("/studies/{study}/protocol", response_class=Response)
+def download_protocol(study: StudyDep) -> Response:
+    """The whole protocol, as TOML."""
+    attachment = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(study.name)}.toml"}
+    return Response(study.protocol.to_toml(), headers=attachment, media_type="application/toml")
+
+
+@api.post("/studies/{study}/open", status_code=202, response_model=TaskState)
+def open_study(store: StoreDep, study: StudyDep) -> tasks.Task:
+    """Prepare the clips and let listeners in. The first time, also queue the default models."""
+    return tasks.start_task(store, "open", study.name)
+
+
+@api.post("/studies/{study}/pause", status_code=204)
+def pause_study(store: StoreDep, study: StudyDep) -> None:
+    """Ask new listeners to come back later. Those who have begun can finish."""
+    studies.stop_enrolment(store, study.name, "paused")
+
+
+@api.post("/studies/{study}/close", status_code=204)
+def close_study(store: StoreDep, study: StudyDep) -> None:
+    """Stop enrolment. Those who have begun can finish."""
+    studies.stop_enrolment(store, study.name, "closed")
+
+
+@api.post("/studies/{study}/simulate", status_code=202, response_model=TaskState)
+def simulate(store: StoreDep, study: StudyDep, simulation: Simulation) -> tasks.Task:
+    """Let simulated listeners take a rehearsal, which is opened first if it is a draft."""
+    if not study.rehearsal:
+        raise ConflictError(
+            f"The study {study.name!r} is no rehearsal, so only people may take it."
+        )
+    return tasks.start_task(store, "simulate", study.name, **simulation.model_dump())
