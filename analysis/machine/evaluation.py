@@ -116,11 +116,13 @@ def _out_of_fold(trainer: Trainer, folds: int | None, *, shortcut: bool) -> Pred
         parts.append(model.estimate(everyone.where(fold_of_clip == fold)))
     trainer.progress("Cross-validating", len(parts), len(parts))
     table = pd.concat([part.table for part in parts]).sort_values("clip", ignore_index=True)
-    # The last fold's model speaks for them all, except about ages, which differ by chance.
-    heard = span(everyone.clips["age"])
-    model = replace(model, trained_ages=heard, age_range=trainer.age_range or heard)
+    notes = (
+        *_unheard_ages(trainer),
+        *(f"In the last fold: {note}" for note in model.estimator.describe()),
+        *model.notes_on(everyone),
+    )
     means = {clip: mean for part in parts for clip, mean in part.training_means.items()}
-    return Predictions(table, everyone.left_out, model.notes_on(everyone), means)
+    return Predictions(table, everyone.left_out, notes, means)
 
 
 def _leave_one_out(trainer: Trainer) -> Predictions | None:
@@ -132,12 +134,15 @@ def _leave_one_out(trainer: Trainer) -> Predictions | None:
         return None
     estimates, notes = found
     table = tabulate(everyone.clips, Estimates(estimates)).sort_values("clip", ignore_index=True)
-    heard = span(everyone.clips["age"])
-    unheard = unheard_ages(heard, trainer.age_range or heard, "was asked about")
     ages = training.speaker_ages
     others = table["speaker"].map((ages.sum() - ages) / (len(ages) - 1))
     means = dict(zip(table["clip"], others, strict=True))
-    return Predictions(table, everyone.left_out, (*unheard, *notes), means)
+    return Predictions(table, everyone.left_out, (*_unheard_ages(trainer), *notes), means)
+
+
+def _unheard_ages(trainer: Trainer) -> tuple[str, ...]:
+    heard = span(trainer.extraction.clips["age"])
+    return unheard_ages(heard, trainer.age_range or heard, "was asked about")
 
 
 def _assign_folds(clips: pd.DataFrame, folds: int | None, seed: int) -> "pd.Series[int]":

@@ -78,12 +78,12 @@ class Model:
             estimates = self.estimator.predict(extraction.features.take(rows), sexes[rows])
             tables.append(tabulate(clips.iloc[rows], estimates))
         table = pd.concat(tables).sort_values("clip", ignore_index=True)
+        notes = (*self.notes, *self.notes_on(extraction))
         means = dict.fromkeys(table["clip"], self.training_mean)
-        return Predictions(table, extraction.left_out, self.notes_on(extraction), means)
+        return Predictions(table, extraction.left_out, notes, means)
 
     def notes_on(self, extraction: Extraction) -> tuple[str, ...]:
         return (
-            *self.notes,
             *self.estimator.describe_clips(extraction.features),
             *self._narrow_clips(extraction.clips),
         )

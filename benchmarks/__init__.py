@@ -1,0 +1,1 @@
+"""One command for each measured figure in the docs: python -m benchmarks.NAME."""
