@@ -136,7 +136,9 @@ def _correlation(x: Floats, y: Floats, clusters: Clusters) -> Estimate:
 
 def named_factor(judgments: Judgments, name: str) -> pd.Categorical:
     """A factor in which those who gave no answer are a group of their own."""
-    return judgments.factor(name).add_categories(NOT_GIVEN).fillna(NOT_GIVEN)
+    factor = judgments.factor(name)
+    levels = pd.Index([*factor.categories, NOT_GIVEN])
+    return pd.Categorical.from_codes(factor.codes % len(levels), categories=levels)
 
 
 def _breakdown(scored: Judgments, side: str) -> Breakdown:

@@ -103,9 +103,14 @@ class Judgments:
 
     def factor(self, name: str) -> pd.Categorical:
         """`noise`, or the `_sex` or `_decade` of `speaker` or `listener`."""
-        if name in CHOICES:
-            return pd.Categorical(self.table[name])
-        starts = band_start(self.numbers(name.replace("decade", "age")), DECADE_YEARS)
+        return pd.Categorical(self.table[name]) if name in CHOICES else self._decades[name]
+
+    @cached_property
+    def _decades(self) -> dict[str, pd.Categorical]:
+        return {f"{side}_decade": self._decade(f"{side}_age") for side in ("speaker", "listener")}
+
+    def _decade(self, column: str) -> pd.Categorical:
+        starts = band_start(self.numbers(column), DECADE_YEARS)
         codes, levels = pd.factorize(starts, sort=True)
         names = pd.Index([band_label(start, DECADE_YEARS) for start in levels])
         return pd.Categorical.from_codes(codes, categories=names)
@@ -224,11 +229,11 @@ def _typed(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _finite(cells: pd.Series, name: str) -> pd.Series:
-    numbers = pd.to_numeric(cells, errors="coerce").astype(float)
-    bad = cells.notna() & ~np.isfinite(numbers)
+    numbers = pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    bad = cells.notna().to_numpy() & ~np.isfinite(numbers)
     if bad.any():
         raise InputError(f"The column {name!r} holds {cells[bad].iloc[0]!r}, not a number.")
-    return numbers
+    return pd.Series(numbers)
 
 
 def _choice(cells: pd.Series, name: str, levels: tuple[str, ...]) -> pd.Series:

@@ -35,7 +35,9 @@ def plan(
     if not shared.any():
         raise TooLittleData("Planning needs a pilot in which two listeners judged one speaker.")
     squares = ratings.deviations**2 * counts / np.maximum(counts - 1, 1)
-    variance = ratings.clusters[shared].mean(squares[shared], by_speaker=True).within(0)
+    variance = ratings.clusters[shared].mean(squares[shared], by_speaker=True)
+    # A variance is skewed and never negative, so its interval is a ratio to either side.
+    ratio = np.exp(variance.high / variance.value - 1) if variance.high else None
     answers = pd.Series(ratings.value).groupby(ratings.speaker)
     curve = sd_curve(pd.DataFrame({"mean": answers.mean(), "sd": answers.std()}))
     hardest = max(curve(ratings.speaker_means).max() ** 2, variance.value)
@@ -50,8 +52,8 @@ def plan(
         {
             "margin": margins,
             "listeners": listeners(variance.value),
-            "low": listeners(variance.low),
-            "high": listeners(variance.high),
+            "low": listeners(ratio and variance.value / ratio),
+            "high": listeners(ratio and variance.value * ratio),
             "hardest_ages": listeners(hardest),
         }
     )

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.linalg import cg
+from scipy.sparse import diags_array
+from scipy.sparse.linalg import LinearOperator, cg
 
 from .intervals import Floats
 from .judgments import JudgmentsLike, Ratings, TooLittleData, prepare
@@ -54,22 +54,30 @@ def variance_components(judgments: JudgmentsLike, *, quick: bool = False) -> Var
 def listener_biases(ratings: Ratings, variances: Variances) -> Floats:
     """How many years each listener adds, shrunk towards none where they judged few speakers.
 
-    These are the model's best linear unbiased predictions, from Henderson's equations.
+    These are the model's best linear unbiased predictions, from Henderson's equations with the
+    speakers and the mean eliminated. Conjugate gradients solve them without forming a matrix.
     """
     n_listeners = len(ratings.per_listener)
     if variances.listener <= 0:
         return np.zeros(n_listeners)
-    rows = np.arange(len(ratings.value))
-    blocks = (ratings.listener, ratings.speaker, np.zeros_like(rows))
-    design = sparse.hstack([sparse.coo_array((np.ones(len(rows)), (rows, b))) for b in blocks])
     floor = 1e-6 * (variances.listener + variances.residual)
-    penalties = [max(variances.residual, floor) / max(variance, floor) for variance in
-                 (variances.listener, variances.speaker)]  # fmt: skip
-    ridge = np.repeat([*penalties, 0], [n_listeners, len(ratings.per_speaker), 1])
-    system = (design.T @ design + sparse.diags_array(ridge)).tocsr()
-    totals = design.T @ (ratings.value - ratings.value.mean())
-    effects, _ = cg(system, totals, rtol=1e-10, M=sparse.diags_array(1 / system.diagonal()))
-    return np.asarray(effects[:n_listeners])
+    residual = max(variances.residual, floor)
+    own = ratings.per_listener + residual / variances.listener
+    trust = 1 / (ratings.per_speaker + residual / max(variances.speaker, floor))
+
+    def by_listener(values: Floats) -> Floats:
+        """Each listener's total of what the speakers and the overall mean leave unexplained."""
+        totals = np.bincount(ratings.speaker, values)
+        mean = np.sum(trust * totals) / np.sum(trust * ratings.per_speaker)
+        explained = mean + trust * (totals - mean * ratings.per_speaker)
+        return np.asarray(np.bincount(ratings.listener, values - explained[ratings.speaker]))
+
+    system = LinearOperator(
+        (n_listeners, n_listeners),
+        lambda biases: by_listener(biases[ratings.listener]) + residual / variances.listener * biases,
+        dtype=float,
+    )
+    return np.asarray(cg(system, by_listener(ratings.value), rtol=1e-9, M=diags_array(1 / own))[0])
 
 
 def _reml(ratings: Ratings) -> Variances | None:

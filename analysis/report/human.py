@@ -12,6 +12,7 @@ from .blocks import Block, Note, Section, Table
 from .methods import counted, methods_paragraph
 from .page import render
 
+HEADLINE_PANEL = 10
 ROWS_NAMED = 5
 MOST_LABELS_SHOWN = 200
 REPLICATION = (
@@ -47,6 +48,11 @@ def _some(figures: Figures, *names: str) -> list[Figure]:
     return [figures[name] for name in names if name in figures]
 
 
+def _listeners_described(results: HumanResults) -> bool:
+    traits = results.judgments.table.filter(["listener_age", "listener_sex"])
+    return bool(traits.notna().any(axis=None))
+
+
 def _summary(results: HumanResults) -> Iterator[Block]:
     judgments = results.judgments
     sentences = [
@@ -55,9 +61,12 @@ def _summary(results: HumanResults) -> Iterator[Block]:
     ]
     if results.accuracy:
         sentences.append(f"One listener's mean error in years is {results.accuracy.mae:.2f}.")
-    if results.panels and len(results.panels.table) > 1:
-        panel = results.panels.table[:10].iloc[-1]
-        sentences.append(f"For a panel of {panel['size']:.0f} it is {panel['mae']:.2f}.")
+    if results.panels:
+        sizes = results.panels.table[:HEADLINE_PANEL]
+        # A size that few speakers reach would be a figure for other, perhaps easier, voices.
+        panel = sizes[sizes["speakers"] >= 0.9 * sizes["speakers"].max()].iloc[-1]
+        if panel["size"] > 1:
+            sentences.append(f"For a panel of {panel['size']:.0f} it is {panel['mae']:.2f}.")
     if results.reliability:
         sentences.append(f"The labels' reliability is {results.reliability.icc_2_k.value:.2f}.")
     yield " ".join(sentences)
@@ -83,7 +92,8 @@ def _accuracy(results: HumanResults, figures: Figures) -> Iterator[Block]:
     )
     yield tables.headline(scores)
     yield tables.mae_grid(scores.by_speaker, "speaker")
-    yield tables.mae_grid(scores.by_listener, "listener")
+    if _listeners_described(results):
+        yield tables.mae_grid(scores.by_listener, "listener")
     names = ("estimates", "labels-against-age", "mae-by-speaker", "mae-by-listener")
     yield from _some(figures, *names, "errors", "listeners")
 
@@ -156,5 +166,6 @@ def _people(results: HumanResults, figures: Figures) -> Iterator[Block]:
         yield tables.flagged(results.screening)
     else:
         yield "Screening flagged no listener."
-    yield tables.listener_counts(results.judgments)
+    if _listeners_described(results):
+        yield tables.listener_counts(results.judgments)
     yield from _some(figures, "speakers")

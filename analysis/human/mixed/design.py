@@ -4,6 +4,7 @@ The response is the absolute error. Factors have treatment contrasts against "fe
 "20-29", and coefficients are named as R names them. Whatever is left out is said in a note.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -15,6 +16,8 @@ from ..intervals import Codes, Floats, Mask
 from ..judgments import Judgments, JudgmentsLike, TooLittleData, prepare
 from .sums import Sums
 
+FEWEST_JUDGMENTS = 20
+FEW_LEVELS = 5
 REFERENCE_LEVELS = ("female", "20-29")
 SPEAKER_FACTORS = ("speaker_sex", "speaker_decade")
 LISTENER_FACTORS = ("listener_sex", "listener_decade")
@@ -89,6 +92,11 @@ def not_fitted(name: str, reason: object) -> TooLittleData:
 def design_of(judgments: JudgmentsLike, name: str) -> Design:
     check_model_name(name)
     scored = prepare(judgments).with_true_ages()
+    if len(scored) < FEWEST_JUDGMENTS:
+        raise TooLittleData(
+            f"There is too little data for the mixed models: they need {FEWEST_JUDGMENTS} "
+            f"judgments of speakers with a true age, not {len(scored)}."
+        )
     wanted, sides = MODELS[name]
     columns = {factor: scored.factor(factor) for factor in wanted}
     notes = []
@@ -102,10 +110,11 @@ def design_of(judgments: JudgmentsLike, name: str) -> Design:
     groups = _groups(scored, rows)
     random = tuple(side for side in sides if 1 < groups[side].max() + 1 < rows.sum())
     factors = tuple(_factor(factor, column[rows]) for factor, column in columns.items())
-    if not random or (not factors and len(random) < len(sides)):
-        raise not_fitted(name, " ".join(["the data are too few", *notes]).rstrip("."))
-    for side in sorted(set(sides) - set(random)):
-        notes.append(f"There is no {side} variance: it needs two {side}s, and one with two rows.")
+    if not random:
+        raise not_fitted(name, f"it needs two {sides[0]}s, and one of them with two judgments")
+    if not factors and len(random) < 2:
+        raise not_fitted(name, "none of its factors is known and varies enough to be tested")
+    notes += _random_notes(sides, random, groups)
     notes += [note for factor in factors for note in _level_notes(factor, groups[factor.side])]
     fixed = _fixed_matrix(factors, int(rows.sum()))
     sums = Sums.of(np.abs(scored.error[rows]), fixed, [groups[side] for side in random])
@@ -169,6 +178,16 @@ def _aliased(factors: list[Factor]) -> bool:
     small = tuple(Factor(factor.name, factor.levels, codes) for factor, codes in combinations)
     matrix = _fixed_matrix(small, len(occurring))
     return bool(np.linalg.matrix_rank(matrix) < matrix.shape[1])
+
+
+def _random_notes(
+    sides: tuple[str, ...], random: tuple[str, ...], groups: dict[str, Codes]
+) -> Iterator[str]:
+    for side in sides:
+        if side not in random:
+            yield f"There is no {side} variance: it needs two {side}s, and one with two judgments."
+        elif (count := groups[side].max() + 1) < FEW_LEVELS:
+            yield f"With only {count} {side}s, their variance is very uncertain."
 
 
 def _level_notes(factor: Factor, members: Codes) -> list[str]:

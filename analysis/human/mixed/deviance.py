@@ -55,12 +55,14 @@ class Covariance:
         coupling = ratios[small] * _trace_of_product(half_inverse, shared_slope)
         self.log_det_slopes[large] = sums.counts[large] @ self.shrink - coupling
 
-    def _overlaps(self, *weights: Floats) -> list[Floats]:
-        """N' diag(w) N for each w: how much each two levels of the small factor share."""
+    def _overlaps(self, first: Floats, second: Floats) -> tuple[Floats, Floats]:
+        """N' diag(w) N for two w: how much each two levels of the small factor share."""
         across, back = self.sums.meetings[self.large], self.sums.meetings[self.small]
         if not sparse.issparse(across):
-            return [(back * w) @ across for w in weights]
-        return [(back @ (sparse.diags_array(w) @ across)).toarray() for w in weights]
+            return (back * first) @ across, (back * second) @ across
+        # A sparse product spends its time on indices, so one complex product does two for one.
+        both = (back @ (sparse.diags_array(first + 1j * second) @ across)).toarray()
+        return both.real, both.imag
 
     def solve(self, totals: tuple[Floats, ...]) -> list[Floats]:
         """From each factor's Zᵢ'C to its Zᵢ'V⁻¹C."""

@@ -91,21 +91,29 @@ def _coefficients(fit: Fit, design: Design) -> pd.DataFrame:
 
 
 def _pairs(fit: Fit, factor: Factor, selector: Floats) -> pd.DataFrame:
-    from statsmodels.stats.multitest import multipletests
-
     effects = np.vstack([np.zeros(selector.shape[1]), selector])
     against, level = np.array(list(combinations(range(len(effects)), 2))).T
     tests, names = fit.t_tests(effects[level] - effects[against]), np.array(factor.levels)
-    holm = multipletests(tests["p"], method="holm")[1] if len(level) > 1 else tests["p"]
     return pd.DataFrame(
         {
             "factor": factor.name,
             "level": names[level],
             "against": names[against],
             **tests,
-            "p_holm": holm,
+            "p_holm": holm(tests["p"]),
         }
     )
+
+
+def holm(p: Floats) -> Floats:
+    """Holm's step-down correction. Loading statsmodels' would take longer than all the fits.
+
+    >>> holm(np.array([0.04, 0.01, 0.03])).tolist()
+    [0.06, 0.03, 0.06]
+    """
+    order = np.argsort(p)
+    raised = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    return np.asarray(np.minimum(raised, 1)[np.argsort(order)])
 
 
 def _singular_note(side: str) -> str:
