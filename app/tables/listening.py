@@ -20,7 +20,6 @@ listener = Table(
     id_column(),
     belongs_to("study"),
     Column("pseudonym", Text, nullable=False),
-    # Only the hash, so that a copy of the database cannot answer for anyone.
     Column("token_hash", Text, nullable=False, unique=True),
     Column("age", Integer),
     Column("sex", Text),

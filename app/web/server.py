@@ -6,6 +6,7 @@ from importlib.metadata import version
 from urllib.parse import urlsplit
 
 from fastapi import FastAPI
+from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.staticfiles import StaticFiles
 
 from ..settings import Settings
@@ -15,6 +16,7 @@ from .admin import routes as admin
 from .admin.guard import Guard
 from .body_limit import BodyLimit
 from .errors import add_error_handlers
+from .listen import routes as listen
 from .pages import APP_FOLDER
 from .security_headers import SecurityHeaders
 from .sub_path import SubPath
@@ -35,9 +37,10 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.state.store = store
     add_error_handlers(app)
 
+    app.include_router(listen.router)  # first, since routes are tried in order
     app.include_router(health.router)
     app.include_router(admin.router)
-    app.mount("/static", StaticFiles(directory=APP_FOLDER / "static"))
+    app.mount("/static", GZipMiddleware(StaticFiles(directory=APP_FOLDER / "static")))
 
     # A request meets the last of these first.
     app.add_middleware(BodyLimit, max_upload_mb=store.settings.max_upload_mb)

@@ -1,0 +1,89 @@
+"""Given the speakers who most need a rating, which trials does one listener get, in what order?"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import cycle, islice
+from random import Random
+from typing import Literal
+
+from .pool import Clip, Pool
+
+Kind = Literal["main", "practice", "repeat", "attention"]
+
+# On a phone, one year is about three pixels of the slider.
+ATTENTION_TOLERANCE_YEARS = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    clip: Clip
+    kind: Kind
+    instructed_answer: int | None = None
+
+    def is_failed_by(self, estimate: int) -> bool:
+        asked = self.instructed_answer
+        return asked is not None and abs(estimate - asked) > ATTENTION_TOLERANCE_YEARS
+
+
+def deal(pool: Pool, neediest: Iterable[tuple[int, int]], rng: Random) -> list[Trial]:
+    """`neediest` holds each speaker's id and how often they were dealt, least-rated first."""
+    main = _main_clips(pool, neediest)
+    rng.shuffle(main)
+    spare = _spare_clips(pool, main, rng)
+    practice_trials = pool.protocol.design.practice_trials
+    practice = islice(cycle(spare + main[::-1]), practice_trials)
+    # Each trial gets a place on the line along which the main trials stand at 0, 1, 2...
+    placed = [(float(at), Trial(clip, "main")) for at, clip in enumerate(main)]
+    placed += _repeats(main, pool.protocol.design.repeated_trials, rng)
+    placed += _attention_checks(pool, main, spare[practice_trials:], rng)
+    placed.sort(key=lambda each: each[0])
+    return [Trial(clip, "practice") for clip in practice] + [trial for _, trial in placed]
+
+
+def _main_clips(pool: Pool, neediest: Iterable[tuple[int, int]]) -> list[Clip]:
+    """Stop at the first clip that does not fit: passing over it would unbalance the counts."""
+    left_s = pool.protocol.design.max_audio_minutes * 60 or float("inf")
+    clips: list[Clip] = []
+    for speaker_id, times_dealt in neediest:
+        sentences = pool.sentences[speaker_id]
+        # The id staggers speakers, or a listener would hear all of them read the same sentence.
+        clip = sentences[(times_dealt + speaker_id) % len(sentences)]
+        left_s -= clip.duration_s
+        if clips and left_s < 0:
+            break
+        clips.append(clip)
+    return clips
+
+
+def _spare_clips(pool: Pool, main: list[Clip], rng: Random) -> list[Clip]:
+    """Voices that this listener does not rate: the practice speakers, then any others."""
+    wanted = pool.protocol.design.practice_trials + pool.protocol.checks.attention_checks
+    if wanted <= len(pool.practice):
+        return pool.practice
+    others = sorted(pool.sentences.keys() - {clip.speaker_id for clip in main})
+    borrowed = rng.sample(others, min(wanted - len(pool.practice), len(others)))
+    return pool.practice + [pool.sentences[speaker_id][0] for speaker_id in borrowed]
+
+
+def _repeats(main: list[Clip], wanted: int, rng: Random) -> list[tuple[float, Trial]]:
+    """Early clips come back at least a quarter of the test later, when they are half forgotten."""
+    count, end = min(wanted, len(main)), len(main)
+    return [
+        (rng.uniform(min(at + end / 4, end), end), Trial(main[at], "repeat"))
+        for at in rng.sample(range(max(count, end // 2)), count)
+    ]
+
+
+def _attention_checks(
+    pool: Pool, main: list[Clip], spare: list[Clip], rng: Random
+) -> list[tuple[float, Trial]]:
+    """One in each equal stretch of the test, on a spare voice or else one already rated."""
+    count, ends = pool.protocol.checks.attention_checks, pool.protocol.age_range
+    # Not the middle, where the keyboard starts. True ages play no part: that would leak them.
+    ages = [age for age in range(ends.low, ends.high + 1) if abs(age - ends.middle) >= 3]
+    checks = []
+    for number in range(count):
+        at = (number + rng.random()) / count * (len(main) - 1)
+        clip = spare[number] if number < len(spare) else main[rng.randint(0, int(at))]
+        checks.append((at, Trial(clip, "attention", rng.choice(ages or [ends.low]))))
+    return checks

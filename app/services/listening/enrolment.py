@@ -1,0 +1,194 @@
+"""Who is let in, and how does somebody who comes back find their own sitting?"""
+
+import base64
+import secrets
+from datetime import timedelta
+from random import Random
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, func, insert, select
+
+from voxage.analysis.ages import OLDEST_AGE
+from voxage.analysis.errors import InputError
+
+from ...protocol import Protocol
+from ...protocol.sections import Quota
+from ...storage import Store
+from ...tables.base import now
+from ...tables.listening import listener, trial
+from ...tables.studies import study as study_table
+from ..errors import ConflictError, ForbiddenError, NotFoundError, TooManyAttemptsError
+from ..studies import Study
+from . import places
+from .dealing import Trial, deal
+from .forms import Enrolment, PlatformIds
+from .headphones import draw_sounds
+from .pool import Pool, frozen_pool
+from .sittings import SCREENING_REASONS, hash_of
+
+
+def enrol(store: Store, study: Study, enrolment: Enrolment) -> str:
+    """Deal a new listener their trials, and give their token. A repeat gives the same token."""
+    token = _token(study, enrolment, enrolment.request_key)
+    pool = pool_for_enrolment(store, study)
+    # Unseeded: with a public corpus, a known seed would tell who speaks in each trial.
+    rng = Random(secrets.randbits(128))
+    with places.locked(store, study.id) as connection:
+        if _is_enrolled(connection, token):
+            return token
+        _refuse_second_sitting(connection, study, enrolment)
+        _refuse_a_flood(connection, study)
+        if has_room(connection, pool):
+            sounds = draw_sounds() if study.protocol.checks.headphones else None
+            about = {"token_hash": hash_of(token), "simulated": False, "headphone_sounds": sounds}
+            add_listener(connection, pool, enrolment, rng, about)
+            return token
+    # Outside the transaction, which may have closed the study and must still be committed.
+    raise no_room(study)
+
+
+def resume(store: Store, study: Study, ids: PlatformIds) -> str:
+    """The token of the sitting that began with this participant id and this session id."""
+    token = _token(study, ids, None)
+    with store.connect() as connection:
+        if _is_enrolled(connection, token):
+            return token
+        _refuse_second_sitting(connection, study, ids)
+    raise NotFoundError("No sitting began with these ids.")
+
+
+def pool_for_enrolment(store: Store, study: Study) -> Pool:
+    if study.state == "draft":
+        raise no_room(study)
+    return frozen_pool(store, study.id)
+
+
+def no_room(study: Study) -> ConflictError:
+    return ConflictError(f"The study {study.name!r} is not open to new listeners at the moment.")
+
+
+def has_room(connection: Connection, pool: Pool) -> bool:
+    places.release_lapsed(connection, pool)
+    places.close_if_complete(connection, pool)
+    state = connection.scalar(select(study_table.c.state).where(study_table.c.id == pool.study_id))
+    return state == "open" and not places.is_full(connection, pool)
+
+
+def add_listener(
+    connection: Connection, pool: Pool, enrolment: Enrolment, rng: Random, about: dict[str, Any]
+) -> tuple[int, list[Trial]]:
+    """Their id and trials. Somebody whom the quotas turn away is recorded, and dealt none."""
+    row = about | enrolment.model_dump(include={"age", *PlatformIds.model_fields})
+    row |= {
+        "study_id": pool.study_id,
+        "pseudonym": _pseudonym("sim" if about["simulated"] else "L"),
+        "sex": None if enrolment.sex == "other" else enrolment.sex,
+        "answers": {} if about["simulated"] else _checked_answers(pool.protocol, enrolment.answers),
+        "consent_version": pool.protocol.consent_version,
+    }
+    trials = []
+    if _fits_quotas(connection, pool, row["age"], row["sex"]):
+        trials = deal(pool, places.neediest_speakers(connection, pool, rng), rng)
+        row["held_until"] = now() + places.patience(pool.protocol)
+    else:
+        row["screened_out"] = SCREENING_REASONS["quota"]
+    listener_id = connection.execute(insert(listener).returning(listener.c.id), row).scalar_one()
+    if trials:
+        _write_trials(connection, pool, listener_id, trials)
+    return listener_id, trials
+
+
+def _write_trials(
+    connection: Connection, pool: Pool, listener_id: int, trials: list[Trial]
+) -> None:
+    """In the order of presentation, so that their ids tell nothing about the speakers."""
+    rows = [
+        {
+            "listener_id": listener_id,
+            "position": position,
+            "study_clip_id": each.clip.study_clip_id,
+            "kind": each.kind,
+            "instructed_answer": each.instructed_answer,
+            "holds_place": each.kind == "main",
+        }
+        for position, each in enumerate(trials, 1)
+    ]
+    connection.execute(insert(trial), rows)
+    rated = [each.clip.speaker_id for each in trials if each.kind == "main"]
+    places.take_places(connection, pool, rated)
+
+
+def _token(study: Study, ids: PlatformIds, request_key: str | None) -> str:
+    """Made from what only this listener knows, so that asking twice cannot enrol twice."""
+    if ids.participant_id and ids.session_id:
+        secret = f"{ids.participant_id}/{ids.session_id}"
+    else:
+        secret = request_key or secrets.token_hex(32)
+    return hash_of(f"{study.name}/{secret}")[:40]
+
+
+def _pseudonym(prefix: str) -> str:
+    return f"{prefix}-{base64.b32encode(secrets.token_bytes(7)).decode()[:10].lower()}"
+
+
+def _is_enrolled(connection: Connection, token: str) -> bool:
+    return _count(connection, listener.c.token_hash == hash_of(token)) > 0
+
+
+def _refuse_second_sitting(connection: Connection, study: Study, ids: PlatformIds) -> None:
+    same = listener.c.study_id == study.id, listener.c.participant_id == ids.participant_id
+    if ids.participant_id and _count(connection, *same):
+        raise ForbiddenError(
+            "This participant has already begun. To carry on, open the link that they began with."
+        )
+
+
+def _refuse_a_flood(connection: Connection, study: Study) -> None:
+    """For the study as a whole, since listeners' addresses are never looked at."""
+    limit = study.protocol.listeners.enrolments_per_minute
+    of_late = listener.c.created_at > now() - timedelta(minutes=1), ~listener.c.simulated
+    if _count(connection, listener.c.study_id == study.id, *of_late) >= limit:
+        raise TooManyAttemptsError(
+            f"This study enrols at most {limit:,} listeners a minute. Try again shortly.", 10
+        )
+
+
+def _checked_answers(protocol: Protocol, given: dict[str, str]) -> dict[str, str]:
+    questions = {question.id: question for question in protocol.questions}
+    if unknown := sorted(given.keys() - questions.keys()):
+        known = ", ".join(questions) or "none"
+        raise InputError(f"The study asks no question {unknown[0]!r}. Its questions: {known}.")
+    for question in questions.values():
+        answer = given.get(question.id)
+        if question.required and not answer:
+            raise InputError(f"The question {question.id!r} must be answered.")
+        if answer and question.choices and answer not in map(str.strip, question.choices):
+            choices = ", ".join(question.choices)
+            raise InputError(f"{answer!r} does not answer {question.id!r}. Choose from: {choices}.")
+    return {name: answer for name, answer in given.items() if answer}
+
+
+def _fits_quotas(connection: Connection, pool: Pool, age: int | None, sex: str | None) -> bool:
+    rules = pool.protocol.listeners
+    own = [quota for quota in rules.quotas if quota.covers(age, sex)]
+    if rules.only_in_quotas and not own:
+        return False
+    return all(_filled(connection, pool, quota) < quota.limit for quota in own)
+
+
+def _filled(connection: Connection, pool: Pool, quota: Quota) -> int:
+    """By those who have finished or may still do so, and whose answers count."""
+    return _count(
+        connection,
+        listener.c.study_id == pool.study_id,
+        listener.c.excluded.is_(None),
+        listener.c.finished_at.is_not(None) | listener.c.held_until.is_not(None),
+        func.coalesce(listener.c.age, 0) >= quota.min_age,
+        func.coalesce(listener.c.age, OLDEST_AGE) <= quota.max_age,
+        *([] if quota.sex == "any" else [listener.c.sex == quota.sex]),
+    )
+
+
+def _count(connection: Connection, *conditions: ColumnElement[bool]) -> int:
+    query = select(func.count()).select_from(listener).where(*conditions)
+    return connection.execute(query).scalar_one()

@@ -1,0 +1,165 @@
+"""How many ratings does each speaker have or expect, and who needs the next one?
+
+A main trial holds a place from when it is dealt. It loses the place if its listener is excluded or
+withdraws, or if it is still unanswered when the sitting lapses or ends. `tally.places` always
+equals the number of trials that hold one, and changes only while the study is locked.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from random import Random
+
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Connection,
+    ScalarSelect,
+    bindparam,
+    case,
+    cast,
+    exists,
+    false,
+    func,
+    insert,
+    or_,
+    select,
+    update,
+)
+
+from ...protocol import Protocol
+from ...storage import Store
+from ...tables.base import now
+from ...tables.corpora import clip
+from ...tables.listening import judgment, listener, tally, trial
+from ...tables.studies import study, study_clip
+from ..studies import mark_changed
+from .pool import Pool
+
+IS_ANSWERED = exists().where(judgment.c.trial_id == trial.c.id)
+
+_PRIME = 2**31 - 1
+_STIRRED = (
+    cast(tally.c.speaker_id, BigInteger) * bindparam("factor") + bindparam("shift")
+) % _PRIME
+_NEEDIEST = (
+    select(tally.c.speaker_id, tally.c.dealt)
+    .where(tally.c.study_id == bindparam("study"))
+    # Ties are broken by a seeded hash, so that each listener gets other company for a speaker.
+    .order_by(tally.c.places, _STIRRED * _STIRRED % _PRIME)
+    .limit(bindparam("count"))
+)
+_TAKE = (
+    update(tally)
+    .where(tally.c.study_id == bindparam("study"))
+    .where(tally.c.speaker_id.in_(bindparam("speakers", expanding=True)))
+    .values(places=tally.c.places + 1, dealt=tally.c.dealt + 1)
+)
+# "No key", so that rows which merely point at the study can still be written meanwhile.
+_LOCK = select(study.c.id).where(study.c.id == bindparam("study")).with_for_update(key_share=True)
+
+
+@contextmanager
+def locked(store: Store, study_id: int) -> Iterator[Connection]:
+    """A transaction that has the study's places to itself, across processes."""
+    with store.write() as connection:
+        connection.execute(_LOCK, {"study": study_id})
+        yield connection
+
+
+def neediest_speakers(connection: Connection, pool: Pool, rng: Random) -> list[tuple[int, int]]:
+    """As many as one listener may hear, least-rated first, each with how often it was dealt."""
+    values = {"study": pool.study_id, "count": pool.most_speakers}
+    values |= {"factor": rng.randrange(1, _PRIME), "shift": rng.randrange(_PRIME)}
+    if not (rows := connection.execute(_NEEDIEST, values).all()):  # the study's first listener
+        zeros = [{"study_id": pool.study_id, "speaker_id": each} for each in pool.sentences]
+        connection.execute(insert(tally), zeros)
+        rows = connection.execute(_NEEDIEST, values).all()
+    return [(speaker_id, dealt) for speaker_id, dealt in rows]
+
+
+def take_places(connection: Connection, pool: Pool, speaker_ids: Sequence[int]) -> None:
+    connection.execute(_TAKE, {"study": pool.study_id, "speakers": speaker_ids})
+
+
+def settle_places(connection: Connection, listener_id: int) -> None:
+    """Give back or take again whichever places the listener's row now calls for."""
+    who = connection.execute(select(listener).where(listener.c.id == listener_id)).one()
+    awaited = trial.c.problem.is_(None) if who.held_until else false()
+    deserved = false() if who.excluded else or_(IS_ANSWERED, awaited)
+    flipped = connection.execute(
+        update(trial)
+        .where(trial.c.listener_id == listener_id, trial.c.kind == "main")
+        .where(or_(trial.c.holds_place & ~deserved, ~trial.c.holds_place & deserved))
+        .values(holds_place=~trial.c.holds_place)
+        .returning(trial.c.study_clip_id, trial.c.holds_place)
+    ).all()
+    for holds, step in ((True, 1), (False, -1)):
+        if clip_ids := [row.study_clip_id for row in flipped if row.holds_place == holds]:
+            speakers = (
+                select(clip.c.speaker_id).join(study_clip).where(study_clip.c.id.in_(clip_ids))
+            )
+            connection.execute(
+                update(tally)
+                .where(tally.c.study_id == who.study_id, tally.c.speaker_id.in_(speakers))
+                .values(places=tally.c.places + step)
+            )
+
+
+def change_listener(connection: Connection, listener_id: int, **values: object) -> None:
+    connection.execute(update(listener).where(listener.c.id == listener_id).values(**values))
+    settle_places(connection, listener_id)
+
+
+def patience(protocol: Protocol) -> timedelta:
+    return timedelta(minutes=protocol.design.abandon_after_minutes)
+
+
+def release_lapsed(connection: Connection, pool: Pool) -> None:
+    """Answers do not touch the listener's row, so a hold that is due is checked against them."""
+    due = select(listener.c.id, _last_answer_at()).where(
+        listener.c.study_id == pool.study_id, listener.c.held_until < now()
+    )
+    for listener_id, last_answer_at in connection.execute(due).all():
+        until = last_answer_at and last_answer_at + patience(pool.protocol)
+        change_listener(
+            connection, listener_id, held_until=until if until and until > now() else None
+        )
+
+
+def is_full(connection: Connection, pool: Pool) -> bool:
+    """Whether the study closes by itself, and has or expects every rating that it wants."""
+    design = pool.protocol.design
+    if not design.close_at_target:
+        return False
+    fewest = select(func.min(tally.c.places)).where(tally.c.study_id == pool.study_id)
+    return (connection.scalar(fewest) or 0) >= design.target_ratings
+
+
+def close_if_complete(connection: Connection, pool: Pool) -> None:
+    """Not before the last sitting has ended, since it might yet give its places back."""
+    if not is_full(connection, pool):
+        return
+    under_way = exists().where(
+        listener.c.study_id == pool.study_id, listener.c.held_until.is_not(None)
+    )
+    closing = update(study).where(study.c.id == pool.study_id, study.c.state == "open", ~under_way)
+    if connection.execute(closing.values(state="closed")).rowcount:
+        mark_changed(connection, pool.study_id)
+
+
+def listener_status(protocol: Protocol) -> ColumnElement[str]:
+    """For a query on `listener`: "screened out", "finished", "listening" or "dropped"."""
+    return case(
+        (listener.c.screened_out.is_not(None), "screened out"),
+        (listener.c.finished_at.is_not(None), "finished"),
+        (listener.c.held_until.is_(None), "dropped"),
+        (listener.c.held_until >= now(), "listening"),
+        (_last_answer_at() >= now() - patience(protocol), "listening"),
+        else_="dropped",
+    )
+
+
+def _last_answer_at() -> ScalarSelect[datetime]:
+    latest = select(func.max(judgment.c.created_at)).join_from(trial, judgment)
+    return latest.where(trial.c.listener_id == listener.c.id).correlate(listener).scalar_subquery()

@@ -1,0 +1,95 @@
+"""Which clips can a study deal, and how long does a sitting take?"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from statistics import fmean
+
+from sqlalchemy import select
+
+from ...protocol import Protocol
+from ...protocol.sections import MOST_TRIALS
+from ...storage import Store
+from ...tables.corpora import clip
+from ...tables.studies import study_clip
+from ..studies import Study, study_by_id
+
+# Allowances, not measurements. They err on the long side, since listeners are paid by them.
+_OPENING_S = 120
+_HEADPHONE_CHECK_S = 90
+_ANSWER_S = 4
+_NOISE_ANSWER_S = 2
+_BREAK_S = 30
+
+
+@dataclass(frozen=True, slots=True)
+class Clip:
+    study_clip_id: int
+    speaker_id: int
+    role: str
+    audio_id: str
+    duration_s: float
+
+
+@dataclass(frozen=True)
+class Pool:
+    study_id: int
+    protocol: Protocol
+    clips: dict[int, Clip]
+    """By `study_clip_id`."""
+
+    @cached_property
+    def sentences(self) -> dict[int, list[Clip]]:
+        """The clips of each speaker who is rated."""
+        by_speaker: dict[int, list[Clip]] = {}
+        for each in self.clips.values():
+            if each.role == "test":
+                by_speaker.setdefault(each.speaker_id, []).append(each)
+        return by_speaker
+
+    @cached_property
+    def practice(self) -> list[Clip]:
+        return [each for each in self.clips.values() if each.role == "practice"]
+
+    @cached_property
+    def mean_duration_s(self) -> float:
+        return fmean(fmean(each.duration_s for each in own) for own in self.sentences.values())
+
+    @property
+    def most_speakers(self) -> int:
+        """For one listener."""
+        return min(self.protocol.design.max_trials or MOST_TRIALS, len(self.sentences))
+
+
+def read_pool(store: Store, study: Study) -> Pool:
+    query = (
+        select(study_clip.c.id, clip.c.speaker_id, *study_clip.c["role", "audio_id"])
+        .add_columns(clip.c.duration_s)
+        .join_from(study_clip, clip)
+        .where(study_clip.c.study_id == study.id)
+        .order_by(study_clip.c.id)
+    )
+    with store.connect() as connection:
+        clips = {row.id: Clip(*row) for row in connection.execute(query)}
+    return Pool(study.id, study.protocol, clips)
+
+
+@lru_cache(maxsize=32)
+def frozen_pool(store: Store, study_id: int) -> Pool:
+    """The pool of a study that has been opened, after which it can neither change nor go."""
+    return read_pool(store, study_by_id(store, study_id))
+
+
+def expected_minutes(store: Store, study: Study) -> int:
+    """For a listener who hears every clip once, to its end."""
+    pool = read_pool(store, study) if study.state == "draft" else frozen_pool(store, study.id)
+    design, checks = study.protocol.design, study.protocol.checks
+    speakers = pool.most_speakers
+    if design.max_audio_minutes:
+        speakers = min(speakers, int(design.max_audio_minutes * 60 / pool.mean_duration_s) or 1)
+    repeats = min(design.repeated_trials, speakers)
+    trials = speakers + repeats + design.practice_trials + checks.attention_checks
+    trial_s = pool.mean_duration_s + _ANSWER_S + _NOISE_ANSWER_S * study.protocol.trial.asks_noise
+    breaks = (trials - 1) // design.break_every if design.break_every else 0
+    other_s = _OPENING_S + _HEADPHONE_CHECK_S * checks.headphones + _BREAK_S * breaks
+    return math.ceil((trials * trial_s + other_s) / 60)

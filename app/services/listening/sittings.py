@@ -1,0 +1,116 @@
+"""Whose token is this, and where in their sitting are they?"""
+
+import hashlib
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+from sqlalchemy import Select, bindparam, select
+
+from ...protocol import Protocol
+from ...storage import Store
+from ...tables.listening import listener, trial
+from ..errors import NotFoundError, UnknownTokenError
+from .dealing import Trial
+from .places import IS_ANSWERED
+from .pool import Pool, frozen_pool
+
+ScreenedOut = Literal["quota", "headphones", "audio"]
+Outcome = Literal["finished", "failed_attention", ScreenedOut]
+SCREENING_REASONS: dict[ScreenedOut, str] = {
+    "quota": "no place in a quota",
+    "headphones": "failed the headphone check",
+    "audio": "clips would not play",
+}
+FAILED_ATTENTION = "Protocol rule: failed attention checks"
+SITTINGS_CACHED = 4_096
+
+FIRST_OPEN_POSITION: Select[int] = (
+    select(trial.c.position)
+    .where(trial.c.listener_id == listener.c.id, trial.c.problem.is_(None), ~IS_ANSWERED)
+    .order_by(trial.c.position)
+    .limit(1)
+)
+_BY_TOKEN = select(
+    *listener.c["id", "study_id", "token_hash", "screened_out", "excluded"],
+    *listener.c["headphone_sounds", "headphone_attempts"],
+    FIRST_OPEN_POSITION.scalar_subquery().label("position"),
+).where(listener.c.token_hash == bindparam("token_hash"))
+_TRIALS = (
+    select(trial.c["id", "study_clip_id", "kind", "instructed_answer"])
+    .where(trial.c.listener_id == bindparam("listener"))
+    .order_by(trial.c.position)
+)
+
+
+@dataclass(frozen=True)
+class Hand:
+    """The trials that one listener was dealt. They never change, so any process may cache them."""
+
+    listener_id: int
+    pool: Pool
+    ids: tuple[int, ...]
+    trials: tuple[Trial, ...]
+
+    def index_of(self, trial_id: int) -> int:
+        if trial_id not in self.ids:
+            raise NotFoundError(f"This listener has no trial {trial_id}.")
+        return self.ids.index(trial_id)
+
+    def min_listening_ms(self, index: int) -> int:
+        """Less than the whole clip, as browsers differ a little on how long it is."""
+        wanted_s = self.pool.protocol.trial.min_listening_s
+        return int(1000 * min(wanted_s, 0.9 * self.trials[index].clip.duration_s))
+
+
+@dataclass(frozen=True)
+class Sitting:
+    hand: Hand
+    done: int
+    """How many trials are behind the listener, which is also the index of the current one."""
+    headphone_attempt: int | None = None
+    """From 1, while the headphone check is still to be passed."""
+    outcome: Outcome | None = None
+
+    @property
+    def protocol(self) -> Protocol:
+        return self.hand.pool.protocol
+
+    @property
+    def has_trial(self) -> bool:
+        return self.outcome is None and self.headphone_attempt is None
+
+
+def hash_of(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def unknown_token() -> UnknownTokenError:
+    return UnknownTokenError("No listener has this token. Their data may have been deleted.")
+
+
+def find_sitting(store: Store, token: str) -> Sitting:
+    with store.connect() as connection:
+        row = connection.execute(_BY_TOKEN, {"token_hash": hash_of(token)}).first()
+    if row is None:
+        raise unknown_token()
+    hand = _hand(store, row.study_id, row.id)
+    done = row.position - 1 if row.position else len(hand.ids)
+    if row.screened_out:
+        outcome = next(key for key, why in SCREENING_REASONS.items() if why == row.screened_out)
+        return Sitting(hand, done, outcome=outcome)
+    if row.headphone_sounds:
+        return Sitting(hand, done, headphone_attempt=row.headphone_attempts + 1)
+    if row.position:
+        return Sitting(hand, done)
+    is_failed = row.excluded == FAILED_ATTENTION
+    return Sitting(hand, done, outcome="failed_attention" if is_failed else "finished")
+
+
+@lru_cache(maxsize=SITTINGS_CACHED)
+def _hand(store: Store, study_id: int, listener_id: int) -> Hand:
+    pool = frozen_pool(store, study_id)
+    with store.connect() as connection:
+        rows = connection.execute(_TRIALS, {"listener": listener_id}).all()
+    trials = (Trial(pool.clips[clip_id], kind, asked) for _, clip_id, kind, asked in rows)
+    return Hand(listener_id, pool, tuple(row[0] for row in rows), tuple(trials))

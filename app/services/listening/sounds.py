@@ -1,0 +1,89 @@
+"""The sounds that are made, not recorded: one to set the volume by, and Huggins pitch.
+
+Huggins pitch (Milne et al. 2021) is white noise that is the same in both ears, except that one
+ear's phase is turned by 180 degrees in a narrow band. Either ear alone hears only noise. The tone
+arises where the brain compares the two, so it is lost once loudspeakers mix them in the air.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from voxage.analysis.corpus.audio import encode_flac
+
+from ...storage import Store
+from ...storage.files import whole_file
+
+RATE_HZ = 44_100
+TONE_HZ = 600
+BAND_SHARE = 0.06
+INTERVALS = 3
+GAP_S = 0.5
+# Made once and shared, since making six for every listener would cost more than their whole test.
+HUGGINS_SOUNDS = 8 * INTERVALS
+_NOISE_RMS_DB = -32  # White noise sounds louder than speech of the same power.
+_RAMP_S = 0.02
+
+
+def tone_interval(sound: int) -> int:
+    """Which interval of a numbered sound hides the tone, from 1."""
+    return sound % INTERVALS + 1
+
+
+def huggins_sound(sound: int) -> NDArray[np.float64]:
+    """Three seconds of noise with gaps between, as (frames, ears)."""
+    rng = np.random.default_rng(sound)
+    gap = np.zeros((int(GAP_S * RATE_HZ), 2))
+    parts = []
+    for interval in range(1, INTERVALS + 1):
+        noise = noise_interval(rng, with_tone=interval == tone_interval(sound))
+        parts += [noise * _ramps(len(noise))[:, None], gap]
+    return np.concatenate(parts[:-1])
+
+
+def noise_interval(rng: np.random.Generator, *, with_tone: bool) -> NDArray[np.float64]:
+    """One second, so that each bin of its spectrum is one hertz."""
+    left = rng.standard_normal(RATE_HZ) * 10 ** (_NOISE_RMS_DB / 20)
+    spectrum = np.fft.rfft(left)
+    if with_tone:
+        spectrum[np.abs(np.arange(len(spectrum)) - TONE_HZ) <= TONE_HZ * BAND_SHARE] *= -1
+    return np.column_stack([left, np.fft.irfft(spectrum, RATE_HZ)])
+
+
+def volume_sound(loudness_lufs: float, rate_hz: int) -> NDArray[np.float64]:
+    """Soft chimes in the range of speech. A voice would give listeners an age to anchor on."""
+    time_s = np.arange(int(0.6 * rate_hz)) / rate_hz
+    shape = np.exp(-3 * time_s) * _ramps(len(time_s), rate_hz)
+    notes = [
+        shape * sum(np.sin(2 * np.pi * pitch_hz * n * time_s) / n**2 for n in (1, 2, 3))
+        for pitch_hz in (392, 494, 587, 494) * 2
+    ]
+    chimes = np.concatenate(notes)
+    # BS.1770 weights these frequencies evenly, so their loudness is their power less 0.7 dB.
+    return np.asarray(chimes / chimes.std() * 10 ** ((loudness_lufs + 0.7) / 20))
+
+
+def huggins_file(store: Store, sound: int) -> Path:
+    return _kept(store, f"huggins-{sound}", lambda: encode_flac(huggins_sound(sound), RATE_HZ))
+
+
+def volume_file(store: Store, loudness_lufs: float) -> Path:
+    rate_hz = 16_000
+    name = f"volume{loudness_lufs:g}"
+    return _kept(store, name, lambda: encode_flac(volume_sound(loudness_lufs, rate_hz), rate_hz))
+
+
+def _ramps(frames: int, rate_hz: int = RATE_HZ) -> NDArray[np.float64]:
+    """Fade in and out, against clicks."""
+    rise = np.minimum(np.arange(frames) / (_RAMP_S * rate_hz), 1)
+    return np.asarray(rise * rise[::-1])
+
+
+def _kept(store: Store, name: str, make: Callable[[], bytes]) -> Path:
+    path = store.settings.cache_folder / "sounds" / f"{name}.flac"
+    if not path.exists():
+        with whole_file(path) as scratch:
+            scratch.write_bytes(make())
+    return path

@@ -1,0 +1,1 @@
+"""What listeners reach: their page, its API and its audio."""

@@ -1,0 +1,77 @@
+"""What is a listener told? Nothing here may give away a speaker, an age or a check's answer."""
+
+from pydantic import BaseModel, Field
+
+from ...services.listening import Sitting
+from ...services.listening.headphones import ROUNDS
+from ...services.listening.prolific import exit_code
+from ...services.listening.sittings import Outcome, hash_of
+
+
+class TrialBody(BaseModel):
+    id: int
+    audio_url: str = Field(description="A path on this server. It needs no token.")
+    min: int
+    max: int
+    asks_noise: bool
+    practice: bool
+    number: int = Field(description="From 1, within the practice or within the test.")
+    total: int
+    instructed_answer: int | None = Field(description="The age to set, in an attention check.")
+    min_listening_ms: int
+    next_audio_url: str | None = Field(description="To fetch ahead.")
+
+
+class TrialReply(BaseModel):
+    trial: TrialBody | None
+
+
+class EnrolmentReply(TrialReply):
+    token: str
+
+
+class HeadphoneCheck(BaseModel):
+    attempt: int
+    audio_urls: list[str]
+
+
+class SittingReply(TrialReply):
+    headphones: HeadphoneCheck | None = Field(description="To be passed before the first trial.")
+    outcome: Outcome | None = Field(description="How the sitting ended, once it has.")
+    code: str | None = Field(description="Prolific's completion code for that outcome.")
+
+
+def trial_body(sitting: Sitting, root: str) -> TrialBody | None:
+    if not sitting.has_trial:
+        return None
+    hand, index, protocol = sitting.hand, sitting.done, sitting.protocol
+    urls = [f"{root}/audio/{each.clip.audio_id}.flac" for each in hand.trials[index : index + 2]]
+    practice_trials = protocol.design.practice_trials
+    is_practice = index < practice_trials
+    return TrialBody(
+        id=hand.ids[index],
+        audio_url=urls[0],
+        min=protocol.trial.min_age,
+        max=protocol.trial.max_age,
+        asks_noise=protocol.trial.asks_noise,
+        practice=is_practice,
+        number=index + 1 if is_practice else index + 1 - practice_trials,
+        total=practice_trials if is_practice else len(hand.ids) - practice_trials,
+        instructed_answer=hand.trials[index].instructed_answer,
+        min_listening_ms=hand.min_listening_ms(index),
+        next_audio_url=urls[1] if len(urls) > 1 else None,
+    )
+
+
+def sitting_reply(sitting: Sitting, token: str, root: str) -> SittingReply:
+    headphones = None
+    if attempt := sitting.headphone_attempt:
+        numbers = range((attempt - 1) * ROUNDS, attempt * ROUNDS)
+        urls = [f"{root}/audio/headphones/{hash_of(token)}/{number}.flac" for number in numbers]
+        headphones = HeadphoneCheck(attempt=attempt, audio_urls=urls)
+    return SittingReply(
+        trial=trial_body(sitting, root),
+        headphones=headphones,
+        outcome=sitting.outcome,
+        code=exit_code(sitting.protocol, sitting.outcome),
+    )
