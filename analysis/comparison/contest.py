@@ -29,6 +29,12 @@ class Contest:
     with_panel_mae: Estimate
     """Of the average of the model's estimate and the mean of all the clip's listeners."""
 
+    @property
+    def panel_size_in_words(self) -> str:
+        if self.equal_panel_size:
+            return f"{self.equal_panel_size:.1f}"
+        return f"more than {self.panels_beaten}" if self.panels_beaten else "less than 1"
+
 
 def contest(listeners: Errors, model: Errors, panels: PanelCurve) -> Contest:
     listeners = listeners.on(model.covered)

@@ -32,7 +32,7 @@ class Entrant:
     @property
     def family(self) -> str:
         """What picks its colour: the same whichever age a model learnt."""
-        return self.name.removesuffix("-perceived")
+        return self.name if self.kind == "imported" else self.kind
 
 
 ONE_LISTENER = Entrant("listeners", "One listener", "listeners")

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from ..ages import AgeRange
 from .figure import Figure
 from .marks import age_domain, category, chart, layer, quantity, tooltip
 from .theme import INK, colour
@@ -12,10 +13,10 @@ LISTENERS = "Listeners"
 
 
 def guesses(
-    answers: pd.DataFrame, models: pd.DataFrame, true_ages: list[float], slider: tuple[int, int]
+    answers: pd.DataFrame, models: pd.DataFrame, true_ages: list[float], slider: AgeRange
 ) -> Figure:
     """`answers` has `listener,estimate`, and `models` has `estimator,colour,estimate,low,high`."""
-    ends = [slider[0], slider[1] - 1]
+    ends = [slider.low, slider.high - 1]
     domain = age_domain(answers["estimate"], models[["estimate", "low", "high"]], true_ages, ends)
     age = quantity("estimate", "Age (years)", domain)
     rows = {name: -row - 1.0 for row, name in enumerate(models["estimator"].unique())}
@@ -34,7 +35,9 @@ def guesses(
         ),
         layer(_NAME, names, y=row, text=category("name")),
         layer(_DOT | {"color": colour("listeners")}, stacks, x=age, y=row, tooltip=_COUNT),
-        layer({"type": "rule", "strokeWidth": 2, "opacity": 0.6}, marks.dropna(), **span),
+        layer(
+            {"type": "rule", "strokeWidth": 2, "opacity": 0.6}, marks.dropna(subset="low"), **span
+        ),
         layer(_DIAMOND, marks, x=age, y=row, color=own, tooltip=tooltip(estimate="Estimate")),
     ]
     table = pd.concat([models, answers.rename(columns={"listener": "estimator"})])

@@ -6,7 +6,7 @@ import typer
 
 from voxage.analysis.errors import InputError
 
-from . import analyze, backup, corpus, evaluate, model, predict, serve, start, study, user
+from . import analyze, backup, corpus, evaluate, export, model, predict, serve, start, study, user
 
 cli = typer.Typer(
     name="voxage",
@@ -30,6 +30,8 @@ cli.add_typer(corpus.commands, name="corpus")
 cli.add_typer(study.commands, name="study")
 cli.add_typer(model.commands, name="model")
 cli.add_typer(user.commands, name="user")
+cli.command()(export.export)
+cli.command()(export.report)
 cli.command()(evaluate.evaluate)
 cli.command()(predict.predict)
 cli.command()(analyze.analyze)

@@ -5,7 +5,6 @@ number of processes can each keep their own. Nothing here is safe to call from t
 """
 
 import time
-from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -20,7 +19,6 @@ from ...storage import Store
 from ...tables.listening import listener
 from ..results import Findings, Records, read_records
 from ..results.answers import count_answers
-from ..results.records import STATUSES
 from ..runs import Run, list_runs
 from ..studies import Study
 from .slow import StoredModel, last_fitted_at, stored_model
@@ -40,16 +38,11 @@ class Snapshot:
     memo: dict[object, Any] = field(default_factory=dict)
     """For what is made from this snapshot, such as pages, and should go when it does."""
 
-    @cached_property
-    def recruitment(self) -> dict[str, int]:
-        """Everyone who started is in one status. Exclusion is counted apart from that."""
-        listeners = self.records.listeners
-        statuses = Counter(listeners["status"].tolist())
-        return {
-            "started": len(listeners),
-            **{status.replace(" ", "_"): statuses[status] for status in STATUSES},
-            "excluded": len(listeners) - len(self.records.included),
-        }
+    @property
+    def waits_for_worker(self) -> bool:
+        """Whether the mixed model has yet to see some of the judgments."""
+        needed = self.findings.has_true_ages and self.findings.n_judgments > 0
+        return needed and not (self.mixed and self.mixed.is_current)
 
     @cached_property
     def figures(self) -> dict[str, Figure]:

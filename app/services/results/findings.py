@@ -13,8 +13,8 @@ import pandas as pd
 from voxage.analysis import human
 from voxage.analysis.comparison import Comparison, PerceivedComparison, compare, compare_perceived
 from voxage.analysis.figures import Figure, perception, recruitment
-from voxage.analysis.figures.comparison import comparison_figures
 from voxage.analysis.figures.agreement import estimates_against_perceived_age
+from voxage.analysis.figures.comparison import comparison_figures
 from voxage.analysis.human.panels import SPEAKER_DRAWS
 from voxage.analysis.human.results import QUICK_SPEAKER_DRAWS
 
@@ -115,6 +115,10 @@ class Findings:
             if curve := _unless_too_little(human.sd_curve, self.labels):
                 figures.append(perception.sd_against_mean(self.labels, curve))
         return {figure.name: figure.marked(self.records.warning) for figure in figures}
+
+    @property
+    def n_judgments(self) -> int:
+        return len(self.records.judgments)
 
     @property
     def has_true_ages(self) -> bool:

@@ -1,24 +1,26 @@
 """What is stored about a study at one moment, and which of its answers count."""
 
+from collections import Counter
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from sqlalchemy import Connection, case, exists, select
+from sqlalchemy import Connection, select
 
 from voxage.analysis.ages import SEXES
 
 from ...storage import Store
 from ...storage.frames import read_frame
 from ...tables.base import now
-from ...tables.listening import judgment, listener, trial
+from ...tables.listening import listener
+from ..listening import listener_status
 from ..runs import study_predictions
 from ..studies import Study, study_clips
 from .answers import read_answers, update_answers
 
-STATUSES = ("finished", "under way", "dropped", "screened out")
+STATUSES = ("finished", "listening", "dropped", "screened out")
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +47,16 @@ class Records:
     def judgments(self) -> pd.DataFrame:
         """The answers that count. Every label, score and export of judgments starts here."""
         return self.judgments_of(self.included)
+
+    @property
+    def turnout(self) -> dict[str, int]:
+        """Everyone who started is in one status. Exclusion is counted apart from that."""
+        statuses = Counter(self.listeners["status"].tolist())
+        return {
+            "started": len(self.listeners),
+            **{status.replace(" ", "_"): statuses[status] for status in STATUSES},
+            "excluded": len(self.listeners) - len(self.included),
+        }
 
     @cached_property
     def warning(self) -> str | None:
@@ -97,7 +109,7 @@ def read_records(store: Store, study: Study, earlier: Records | None = None) -> 
     """Everything that results rest on. With `earlier`, only what has changed since is fetched."""
     read_at = now()
     with store.read() as connection:
-        listeners = _read_listeners(connection, study, read_at)
+        listeners = _read_listeners(connection, study)
         if earlier:
             ids = listeners["listener_id"]
             answers = update_answers(connection, study.id, earlier.answers, earlier.read_at, ids)
@@ -136,25 +148,13 @@ def _rows(
     return table[list(types)].astype(types).take(positions).reset_index(drop=True)
 
 
-def _read_listeners(connection: Connection, study: Study, at: datetime) -> pd.DataFrame:
-    since = at - timedelta(minutes=study.protocol.design.abandon_after_minutes)
-    answered_since = exists().where(
-        trial.c.listener_id == listener.c.id,
-        judgment.c.trial_id == trial.c.id,
-        judgment.c.created_at >= since,
-    )
-    status = case(
-        (listener.c.screened_out.is_not(None), "screened out"),
-        (listener.c.finished_at.is_not(None), "finished"),
-        ((listener.c.created_at >= since) | answered_since, "under way"),
-        else_="dropped",
-    )
+def _read_listeners(connection: Connection, study: Study) -> pd.DataFrame:
     query = select(
         listener.c.id.label("listener_id"),
         listener.c.pseudonym.label("listener"),
         listener.c.age.label("listener_age"),
         listener.c.sex.label("listener_sex"),
-        status.label("status"),
+        listener_status(study.protocol).label("status"),
         *listener.c["screened_out", "excluded", "failed_checks", "simulated"],
     )
     found = read_frame(

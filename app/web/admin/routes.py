@@ -8,6 +8,7 @@ from . import (
     corpora,
     models,
     people,
+    results,
     setup,
     sign_in,
     studies,
@@ -28,3 +29,4 @@ router.include_router(corpora.pages)
 router.include_router(corpora.api)
 router.include_router(models.pages)
 router.include_router(models.api)
+router.include_router(results.router)

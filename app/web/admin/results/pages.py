@@ -1,0 +1,80 @@
+"""The tabs. Each live one is a frame around a fragment, which the browser keeps asking for."""
+
+import gzip
+from typing import Literal
+
+from fastapi import APIRouter, Request
+from fastapi.responses import Response
+from markupsafe import Markup
+
+from ....services.exports import FORMATS
+from ....services.exports.columns import TABLES
+from ....services.studies import Study
+from ...dependencies import StudyDep
+from ...pages import page, root_of
+from ...side_process import SideProcess
+from ..cookies import site_url
+from . import vega
+from .serving import LiveDep, held_etag, respond
+from .views import View, html_body
+
+router = APIRouter(prefix="/admin", include_in_schema=False)
+
+
+@router.get("/studies/{study}")
+async def dashboard_page(request: Request, study: StudyDep, live: LiveDep) -> Response:
+    return await _frame(request, study, live, "dashboard")
+
+
+@router.get("/studies/{study}/speakers")
+async def speakers_page(request: Request, study: StudyDep, live: LiveDep) -> Response:
+    return await _frame(request, study, live, "speakers")
+
+
+@router.get("/studies/{study}/listeners")
+async def listeners_page(request: Request, study: StudyDep, live: LiveDep) -> Response:
+    return await _frame(request, study, live, "listeners")
+
+
+@router.get("/studies/{study}/export")
+def export_page(request: Request, study: StudyDep) -> Response:
+    about = {"tables": TABLES, "formats": FORMATS, "site": site_url(request)}
+    return page(request, "admin/results/export.html", study=study, **about)
+
+
+@router.get("/studies/{study}/live/{name}")
+async def fragment(
+    request: Request,
+    study: StudyDep,
+    live: LiveDep,
+    name: Literal["dashboard", "speakers", "listeners", "speaker"],
+    speaker: str = "",
+) -> Response:
+    view = _view(request, name, speaker)
+    return respond(request, await live.run(html_body, study, view, held_etag(request)), "text/html")
+
+
+@router.get("/vega.js")
+async def vega_script(request: Request, live: LiveDep) -> Response:
+    forever = {"Cache-Control": "private, max-age=31536000, immutable"}
+    return respond(request, await live.run(vega.bundle), "text/javascript", **forever)
+
+
+async def _frame(request: Request, study: Study, live: SideProcess, name: str) -> Response:
+    body = await live.run(html_body, study, _view(request, name), "")
+    assert body
+    return page(
+        request,
+        "admin/results/frame.html",
+        study=study,
+        name=name,
+        fragment=Markup(gzip.decompress(body.gzipped).decode()),
+        etag=body.etag,
+        vega_version=vega.VERSION,
+    )
+
+
+def _view(request: Request, name: str, speaker: str = "") -> View:
+    """Viewers share a fragment unless it has to differ between them."""
+    can_exclude = name == "listeners" and request.state.viewer.is_admin
+    return View(name, root_of(request), can_exclude, speaker * (name == "speaker"))

@@ -1,0 +1,70 @@
+"""Hand a job to a side process, and pass what it made on to the browser untouched."""
+
+import gzip
+import hashlib
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import Annotated, Self
+
+from fastapi import Depends, FastAPI, Request
+from fastapi.responses import Response
+
+from ...side_process import SideProcess
+
+
+@dataclass(frozen=True)
+class Body:
+    """An answer, compressed once for everybody who asks for it."""
+
+    etag: str
+    gzipped: bytes
+
+    @classmethod
+    def of(cls, text: str) -> Self:
+        content = text.encode()
+        return cls(f'W/"{hashlib.sha256(content).hexdigest()[:32]}"', gzip.compress(content, 1))
+
+    def unless_held(self, etag: str | None) -> "Body | None":
+        return None if etag == self.etag else self
+
+
+def respond(request: Request, body: Body | None, media_type: str, **headers: str) -> Response:
+    """None stands for the body that the request's If-None-Match names."""
+    headers |= {"ETag": body.etag if body else held_etag(request), "Vary": "Accept-Encoding"}
+    if body is None:
+        return Response(status_code=304, headers=headers)
+    if "gzip" not in request.headers.get("accept-encoding", ""):
+        return Response(gzip.decompress(body.gzipped), 200, headers, media_type)
+    return Response(body.gzipped, 200, headers | {"Content-Encoding": "gzip"}, media_type)
+
+
+def held_etag(request: Request) -> str:
+    return request.headers.get("if-none-match", "")
+
+
+@asynccontextmanager
+async def side_processes(app: FastAPI) -> AsyncIterator[None]:
+    yield
+    for process in getattr(app.state, "side_processes", {}).values():
+        process.close()
+
+
+def _side_process(request: Request, purpose: str) -> SideProcess:
+    state = request.app.state
+    processes: dict[str, SideProcess] = getattr(state, "side_processes", {})
+    state.side_processes = processes
+    return processes.setdefault(purpose, SideProcess(state.store.settings))
+
+
+async def _live(request: Request) -> SideProcess:
+    return _side_process(request, "live")
+
+
+async def _exporting(request: Request) -> SideProcess:
+    return _side_process(request, "exports")
+
+
+LiveDep = Annotated[SideProcess, Depends(_live)]
+ExportingDep = Annotated[SideProcess, Depends(_exporting)]
+"""A process of its own, so that a long export never holds up the live pages."""

@@ -1,0 +1,20 @@
+"""The browser's half of the charts, built once from vl-convert so that no CDN is needed."""
+
+import gzip
+from importlib.metadata import version
+
+from ....storage import Store
+from ....storage.files import whole_file
+from .serving import Body
+
+VERSION = version("vl-convert-python")
+
+
+def bundle(store: Store) -> Body:
+    path = store.settings.cache_folder / f"vega-{VERSION}.js.gz"
+    if not path.exists():
+        import vl_convert
+
+        with whole_file(path) as scratch:
+            scratch.write_bytes(gzip.compress(vl_convert.javascript_bundle().encode()))
+    return Body(f'W/"{VERSION}"', path.read_bytes())

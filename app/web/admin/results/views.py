@@ -1,0 +1,148 @@
+"""What each live page and JSON answer holds. All of this runs in the side process."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from voxage.analysis.plain import plain, records
+from voxage.analysis.report.comparison import perceived_summary
+
+from ....services.dashboard import Snapshot, current_snapshot
+from ....services.exclusions import read_decisions
+from ....services.results import people
+from ....services.studies import Study
+from ....storage import Store
+from ...pages import templates
+from . import display
+from .serving import Body
+
+# However many pages are open, a study is recomputed no more often than this.
+PAGE_AGE_S = 1.0
+
+
+@dataclass(frozen=True)
+class View:
+    """Everything that a body depends on, besides the study."""
+
+    name: str
+    root: str = ""
+    is_admin: bool = False
+    speaker: str = ""
+
+
+def html_body(store: Store, study: Study, view: View, held_etag: str) -> Body | None:
+    snapshot = current_snapshot(store, study, max_age_s=PAGE_AGE_S)
+    if (key := (view, "html")) not in snapshot.memo:
+        html = templates.get_template(f"admin/results/{view.name}.html").render(
+            study=study,
+            view=view,
+            study_path=f"{view.root}/admin/studies/{study.name}",
+            api_path=f"{view.root}/api/admin/studies/{study.name}",
+            display=display,
+            **_CONTEXTS[view.name](store, snapshot, view),
+        )
+        snapshot.memo[key] = Body.of(html)
+    body: Body = snapshot.memo[key]
+    return body.unless_held(held_etag)
+
+
+def json_body(store: Store, study: Study, view: View, held_etag: str) -> Body | None:
+    snapshot = current_snapshot(store, study)
+    if (key := (view, "json")) not in snapshot.memo:
+        about = {"study": study.name, "warning": snapshot.records.warning, **snapshot.records.marks}
+        document = about | _DOCUMENTS[view.name](snapshot, view)
+        snapshot.memo[key] = Body.of(json.dumps(document, allow_nan=False))
+    body: Body = snapshot.memo[key]
+    return body.unless_held(held_etag)
+
+
+def _dashboard(_store: Store, snapshot: Snapshot, _view: View) -> dict[str, Any]:
+    findings = snapshot.findings
+    return {
+        "snapshot": snapshot,
+        "findings": findings,
+        "figures": snapshot.figures,
+        "comparison": findings.comparison,
+        "perceived_summary": findings.perceived and perceived_summary(findings.perceived),
+    }
+
+
+def _speakers(_store: Store, snapshot: Snapshot, _view: View) -> dict[str, Any]:
+    estimates = people.model_estimates(snapshot.records.predictions)
+    estimates = estimates[estimates["kind"] != "null"]
+    return {
+        "speakers": records(people.speaker_table(snapshot.findings)),
+        "models": records(estimates[["estimator", "colour"]].drop_duplicates()),
+        "estimates": estimates.groupby(["speaker", "estimator"])["estimate"].mean().to_dict(),
+        "has_true_ages": snapshot.findings.has_true_ages,
+    }
+
+
+def _speaker(_store: Store, snapshot: Snapshot, view: View) -> dict[str, Any]:
+    detail = people.speaker_detail(snapshot.findings, view.speaker)
+    return {
+        "speaker": records(detail.summary)[0],
+        "clips": records(detail.clips),
+        "figure": detail.figure,
+        "warning": snapshot.records.warning,
+    }
+
+
+def _listeners(store: Store, snapshot: Snapshot, _view: View) -> dict[str, Any]:
+    study = snapshot.records.study
+    return {
+        "listeners": records(people.listener_table(snapshot.records, snapshot.findings)),
+        "turnout": snapshot.records.turnout,
+        "decisions": {row["listener"]: row for row in records(read_decisions(store, study))},
+        "problems": people.reported_problems(store, study),
+    }
+
+
+def _results_json(snapshot: Snapshot, _view: View) -> dict[str, Any]:
+    findings, mixed = snapshot.findings, snapshot.mixed
+    return {
+        "n_judgments": findings.n_judgments,
+        "comparison": findings.comparison and findings.comparison.to_dict(),
+        "perceived": findings.perceived and findings.perceived.to_dict(),
+        "reliability": plain(findings.reliability),
+        "mixed_model": {
+            "waiting_for_worker": snapshot.waits_for_worker,
+            "fit": mixed and mixed.model and mixed.model.to_dict(),
+            "problem": mixed and mixed.problem,
+        },
+        "recruitment": snapshot.records.turnout,
+        "figures": list(snapshot.figures),
+    }
+
+
+def _speakers_json(snapshot: Snapshot, _view: View) -> dict[str, Any]:
+    return {"speakers": records(people.speaker_table(snapshot.findings))}
+
+
+def _speaker_json(snapshot: Snapshot, view: View) -> dict[str, Any]:
+    detail = people.speaker_detail(snapshot.findings, view.speaker)
+    return {
+        **records(detail.summary)[0],
+        "judgments": records(detail.judgments),
+        "predictions": records(detail.predictions),
+    }
+
+
+def _listeners_json(snapshot: Snapshot, _view: View) -> dict[str, Any]:
+    table = people.listener_table(snapshot.records, snapshot.findings)
+    return {"listeners": records(table.drop(columns="listener_id"))}
+
+
+_CONTEXTS: dict[str, Callable[[Store, Snapshot, View], dict[str, Any]]] = {
+    "dashboard": _dashboard,
+    "speakers": _speakers,
+    "speaker": _speaker,
+    "listeners": _listeners,
+}
+_DOCUMENTS: dict[str, Callable[[Snapshot, View], dict[str, Any]]] = {
+    "results": _results_json,
+    "speakers": _speakers_json,
+    "speaker": _speaker_json,
+    "listeners": _listeners_json,
+}

@@ -1,0 +1,89 @@
+"""Compute in another process, so that statistics never hold the lock that listeners' requests need.
+
+Python runs one thread at a time. A refresh of a few tenths of a second, done in a thread of the
+web process, would make every answer that arrives meanwhile wait its turn many times over.
+"""
+
+import asyncio
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from functools import cache
+from typing import Any, TypeVar, TypeVarTuple
+
+from threadpoolctl import threadpool_limits
+
+from ..settings import Settings
+from ..storage import Store
+
+Arguments = TypeVarTuple("Arguments")
+Result = TypeVar("Result")
+
+# Listeners come first, yet a refresh still gets its share while models train.
+NICENESS = 5
+# When nobody has asked for this long, its memory goes, and with it every answer that it held.
+IDLE_S = 600
+
+
+class SideProcess:
+    """One process, started when first needed, that does one job at a time and keeps its caches."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._pool: ProcessPoolExecutor | None = None
+        self._idle: asyncio.TimerHandle | None = None
+
+    async def run(
+        self, job: Callable[[Store, *Arguments], Result], *arguments: *Arguments
+    ) -> Result:
+        """`job(store, *arguments)`. Jobs only read, so one whose process died is safe to repeat."""
+        try:
+            return await self._submit(job, arguments)
+        except BrokenProcessPool:
+            return await self._submit(job, arguments)
+
+    def close(self, *, wait: bool = True) -> None:
+        """End the process once it has done the jobs in hand."""
+        pool, self._pool = self._pool, None
+        if pool:
+            pool.shutdown(wait)
+
+    async def _submit(self, job: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
+        pool = self._pool = self._pool or ProcessPoolExecutor(
+            1, multiprocessing.get_context("spawn"), initializer=_begin
+        )
+        if self._idle:
+            self._idle.cancel()
+        self._idle = asyncio.get_running_loop().call_later(IDLE_S, lambda: self.close(wait=False))
+        try:
+            return await asyncio.wrap_future(pool.submit(_do, self._settings, job, arguments))
+        except BrokenProcessPool:
+            if self._pool is pool:
+                self._pool = None
+            raise
+
+
+def _begin() -> None:
+    # Ctrl-C reaches the whole process group, and it is the server that decides when to stop.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    threadpool_limits(1)
+    if hasattr(os, "nice"):
+        os.nice(NICENESS)
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(0)
+
+
+_store = cache(Store)
+
+
+def _do(settings: Settings, job: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
+    return job(_store(settings), *arguments)
