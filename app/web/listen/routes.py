@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter
 
-from . import api, audio
+from . import api, audio, pages, preview
 
 router = APIRouter()
-router.include_router(api.router)
-router.include_router(audio.router)
+for module in (api, audio, pages, preview):
+    router.include_router(module.router)

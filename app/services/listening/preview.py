@@ -1,0 +1,39 @@
+"""What would a listener get? A sitting for the researcher to try, of which nothing is stored."""
+
+from pathlib import Path
+from random import Random
+
+from sqlalchemy import select
+
+from voxage.analysis.progress import no_progress
+
+from ...storage import Store
+from ...storage.frames import read_frame
+from ...tables.corpora import clip
+from ...tables.studies import study_clip
+from ..stimuli import prepare_stimuli
+from ..studies import Study
+from .dealing import deal
+from .pool import read_pool
+from .sittings import Hand
+
+
+def preview_hand(store: Store, study: Study) -> Hand:
+    pool, rng = read_pool(store, study), Random()
+    speakers = rng.sample(sorted(pool.sentences), pool.most_speakers)
+    trials = deal(pool, [(speaker_id, 0) for speaker_id in speakers], rng)
+    return Hand(0, pool, tuple(range(1, len(trials) + 1)), tuple(trials))
+
+
+def preview_clip(store: Store, study: Study, audio_id: str) -> Path:
+    """A draft's clips are not encoded yet, so each is when it is first asked for."""
+    query = (
+        select(clip.c.name.label("clip"), clip.c.audio_hash, study_clip.c.audio_id)
+        .join_from(study_clip, clip)
+        .where(study_clip.c.study_id == study.id, study_clip.c.audio_id == audio_id)
+    )
+    with store.connect() as connection:
+        found = read_frame(connection, query)
+    found["path"] = [store.files.audio(each) for each in found["audio_hash"]]
+    prepare_stimuli(store, found, study.protocol, no_progress)
+    return store.files.stimulus(audio_id)

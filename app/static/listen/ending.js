@@ -1,0 +1,50 @@
+// The ways out: a last screen, Prolific's code, and the personal link that deletes a listener's data.
+
+import { $, settings, show, words } from "./page.js";
+
+const REDIRECT_MS = 5000;
+
+export function offerWithdrawal(token) {
+  const url = `${location.origin}${settings.root}/s/${encodeURIComponent(settings.study)}/withdraw#${token}`;
+  $("withdraw-link").href = $("link").value = url;
+  $("withdraw-link").hidden = false;
+  $("link").onfocus = () => $("link").select();
+  $("copy").onclick = async () => {
+    $("link").select();
+    // Browsers offer the clipboard only over HTTPS. Without it, the link is at least selected.
+    if (!navigator.clipboard) return;
+    await navigator.clipboard.writeText(url);
+    $("copy").textContent = words.withdraw.copied;
+  };
+}
+
+export function showPersonalLink(inside) {
+  inside.querySelector("[data-personal-link]").append($("personal-link"));
+  $("personal-link").hidden = !$("link").value;
+}
+
+export function end(outcome, { code = null, isFromProlific, mayRedirect = true, nextPerson = null }) {
+  show(`end-${outcome}`);
+  showPersonalLink($("exit"));
+  $("exit").hidden = false;
+  $("not-you").hidden = true;
+  $("prolific").hidden = !code;
+  $("no-code").hidden = !isFromProlific || !!code || ["finished", "failed_attention", "taken"].includes(outcome);
+  $("next-person").hidden = !nextPerson;
+  $("next-person").onclick = nextPerson;
+  if (code) returnToProlific(code, isFromProlific && mayRedirect);
+}
+
+function returnToProlific(code, redirects) {
+  const url = settings.completionUrl + encodeURIComponent(code);
+  $("code").textContent = code;
+  $("to-prolific").href = url;
+  $("redirecting").hidden = !redirects;
+  if (!redirects) return;
+  const timer = setTimeout(() => location.assign(url), REDIRECT_MS);
+  // Somebody who reaches for their link is given the time to copy it.
+  $("personal-link").addEventListener("focusin", () => {
+    clearTimeout(timer);
+    $("redirecting").hidden = true;
+  });
+}

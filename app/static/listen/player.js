@@ -1,0 +1,171 @@
+// Plays every sound through one audio element: Safari trusts only one that a gesture has started.
+
+import { $, fill, setEnabled, words } from "./page.js";
+
+const STALL_MS = 20000;
+const audio = $("audio");
+
+/** The one clip that is fetched ahead, and the one in use. Each holds `url` and, once here, `blob`. */
+let ahead = null;
+let current = null;
+let options = {};
+let stallTimer;
+let countedToS = 0;
+let isFreshStart = true;
+
+export const player = {
+  plays: 0,
+  listenedMs: 0,
+  hasEnded: false,
+  problem: null,
+
+  /** Move to a screen and load a sound. `onChange` hears of all that happens to it from then on. */
+  load(screen, url, given) {
+    options = { plays: 0, listenedMs: 0, maxPlays: 0, neededMs: 0, ...given };
+    Object.assign(player, { plays: options.plays, listenedMs: options.listenedMs, hasEnded: false });
+    const slot = screen.querySelector("[data-player]");
+    if (!slot.contains($("player"))) slot.append($("player"));
+    $("report").hidden = !options.onReport;
+
+    if (current?.blob) URL.revokeObjectURL(current.blob);
+    current = ahead?.url === url && ahead.blob ? ahead : { url };
+    if (ahead !== current) drop(ahead);
+    ahead = options.nextUrl ? fetchAhead(options.nextUrl) : null;
+    attach(current.blob ?? url);
+    $("play").focus({ preventScroll: true });
+  },
+
+  toggle() {
+    if (player.problem) retry();
+    else if (!audio.paused) audio.pause();
+    else if (!isFreshStart || mayStart()) play();
+  },
+
+  stop() {
+    count();
+    options = { ...options, onChange: null };
+    audio.pause();
+  },
+
+  get positionS() {
+    return audio.paused ? null : audio.currentTime;
+  },
+};
+
+function fetchAhead(url) {
+  const clip = { url, fetching: new AbortController() };
+  fetch(url, { signal: clip.fetching.signal, priority: "low" })
+    .then(async (response) => response.ok && (clip.blob = URL.createObjectURL(await response.blob())))
+    .catch(() => {}); // Then it is streamed when its turn comes.
+  return clip;
+}
+
+function drop(clip) {
+  clip?.fetching.abort();
+  if (clip?.blob) URL.revokeObjectURL(clip.blob);
+}
+
+function attach(source) {
+  clearTimeout(stallTimer);
+  player.problem = null;
+  countedToS = 0;
+  isFreshStart = true;
+  audio.src = source;
+  audio.load();
+  render();
+}
+
+// The limit gives way rather than leave somebody short of the listening time, as after a reload.
+const mayStart = () => !options.maxPlays || player.plays < options.maxPlays || player.listenedMs < options.neededMs;
+
+function play() {
+  // A refusal means that a gesture is needed or that the clip was replaced. Faults come as "error".
+  audio.play().catch(render);
+}
+
+function restart() {
+  if (player.problem || !player.plays || !mayStart()) return;
+  count();
+  audio.currentTime = countedToS = 0;
+  isFreshStart = true;
+  play();
+}
+
+function retry() {
+  if (options.maxPlays && !isFreshStart) options.maxPlays += 1; // A broken play is not held against them.
+  attach(current.url);
+  play();
+}
+
+function fail(problem) {
+  // The copy that was fetched ahead may be at fault, so the server's own gets its chance first.
+  if (audio.src.startsWith("blob:")) return audio.paused ? attach(current.url) : retry();
+  player.problem = problem;
+  audio.pause();
+  render();
+}
+
+/** Time is taken from the sound's own clock, so pauses and stalls are not counted as listening. */
+function count() {
+  const heardS = audio.currentTime - countedToS;
+  countedToS = audio.currentTime;
+  if (heardS <= 0) return;
+  clearTimeout(stallTimer);
+  player.listenedMs += heardS * 1000;
+  if (isFreshStart) player.plays += 1;
+  isFreshStart = false;
+}
+
+function render() {
+  const isOver = isFreshStart && player.plays > 0;
+  const state = audio.paused ? (isOver ? "replay" : "play") : "pause";
+  $("play").dataset.state = state;
+  $("play").lastElementChild.textContent = words.player[state];
+  setEnabled($("play"), state !== "replay" || mayStart());
+  setEnabled($("restart"), player.plays > 0 && mayStart());
+  $("replays").hidden = !options.maxPlays;
+  const left = Math.max(options.maxPlays - Math.max(player.plays, 1), 0);
+  $("replays").textContent = fill(words.player.replays_left, { count: left });
+  $("failure").hidden = !player.problem;
+  drawPosition();
+  options.onChange?.();
+}
+
+function drawPosition() {
+  $("played").style.transform = `scaleX(${audio.currentTime / audio.duration || 0})`;
+}
+
+function animate() {
+  drawPosition();
+  if (!audio.paused) requestAnimationFrame(animate);
+}
+
+const handlers = {
+  play: animate,
+  timeupdate: count,
+  pause: () => clearTimeout(stallTimer),
+  error: () => fail(`error ${audio.error?.code}: ${audio.error?.message}`),
+  waiting() {
+    clearTimeout(stallTimer);
+    stallTimer = setTimeout(fail, STALL_MS, "stalled");
+  },
+  ended() {
+    count();
+    player.hasEnded = isFreshStart = true;
+  },
+};
+for (const [type, handle] of Object.entries(handlers)) {
+  audio.addEventListener(type, () => {
+    handle();
+    render();
+  });
+}
+
+$("play").onclick = player.toggle;
+$("restart").onclick = restart;
+$("retry").onclick = () => {
+  retry();
+  $("play").focus();
+};
+$("report").onclick = () => options.onReport(player.problem);
+addEventListener("online", () => player.problem && attach(current.url));

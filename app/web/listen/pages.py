@@ -1,0 +1,77 @@
+"""The listener's two pages: the test, and the one that deletes their data."""
+
+import gzip
+from functools import lru_cache
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+from ...languages import wording
+from ...services import listening
+from ...services.listening.prolific import COMPLETION_URL
+from ...services.studies import Study
+from ...storage import Store
+from ..dependencies import StoreDep, StudyDep
+from ..pages import page, root_of
+
+router = APIRouter(include_in_schema=False)
+
+# No HTML, and no images, which would be a request to a third party.
+_MARKDOWN = MarkdownIt("js-default").disable("image")
+
+
+@router.get("/s/{study}")
+def listening_test(study: StudyDep, store: StoreDep, request: Request) -> Response:
+    return listening_page(request, store, study)
+
+
+@router.get("/s/{study}/withdraw")
+def withdrawal(study: StudyDep, request: Request) -> Response:
+    """The link's secret comes after the #, so it reaches no log."""
+    return _page(request, "listen/withdraw.html", study, {})
+
+
+def listening_page(
+    request: Request, store: Store, study: Study, preview: dict[str, Any] | None = None
+) -> Response:
+    protocol = study.protocol
+    is_open = study.state == "open" or preview is not None
+    settings = {
+        "isOpen": is_open,
+        "preview": preview,
+        "maxPlays": protocol.trial.max_plays,
+        "autoplay": protocol.trial.autoplay,
+        "breakEvery": protocol.design.break_every,
+        "noConsentCode": protocol.prolific.no_consent_code,
+        "completionUrl": COMPLETION_URL,
+    }
+    minutes = listening.expected_minutes(store, study) if is_open else None
+    return _page(request, "listen/test.html", study, settings, minutes=minutes, markdown=markdown)
+
+
+@lru_cache(maxsize=64)
+def markdown(text: str) -> Markup:
+    """Links open in a new tab, so the test stays open. The page keeps the only top heading."""
+    tokens = _MARKDOWN.parse(text)
+    for token in tokens:
+        token.tag = "h2" if token.tag == "h1" else token.tag
+        for link in (each for each in token.children or () if each.type == "link_open"):
+            link.attrs |= {"target": "_blank", "rel": "noopener noreferrer"}
+    return Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
+
+
+def _page(
+    request: Request, template: str, study: Study, settings: dict[str, Any], **context: Any
+) -> Response:
+    words = wording(study.protocol.text.language)
+    for_script = {
+        name: words[name] for name in ("page", "headphones", "player", "trial", "withdraw")
+    }
+    settings = settings | {"root": root_of(request), "study": study.name, "words": for_script}
+    response = page(request, template, study=study, words=words, settings=settings, **context)
+    if "gzip" not in request.headers.get("accept-encoding", ""):
+        return response
+    headers = {"Content-Encoding": "gzip", "Cache-Control": "no-store", "Vary": "Accept-Encoding"}
+    return Response(gzip.compress(response.body, 6), headers=headers, media_type="text/html")
