@@ -18,15 +18,16 @@ AUDIO_SUFFIXES = (
     *(".mp3", ".ogg", ".oga", ".opus", ".m4a", ".mp4", ".aac", ".webm", ".weba", ".mka"),
 )
 _AUDIO_SIGNATURES = (b"RIFF", b"fLaC", b"OggS", b"ID3", b"NIST_1A", b"\x1aE\xdf\xa3", b"\xff\xfb")
+_LITTER = (".", "__MACOSX", "~$", "voxage-data")
 
 
 def entries(folder: Path) -> list[Path]:
-    """What a folder holds, without hidden files and what macOS and Office leave behind."""
+    """What a folder holds, without hidden files or what macOS, Office and voxage put there."""
     try:
         names = sorted(path.name for path in folder.iterdir())
     except OSError as error:
         raise InputError(f"{folder} cannot be listed ({error.strerror}).") from None
-    return [folder / name for name in names if not name.startswith((".", "__MACOSX", "~$"))]
+    return [folder / name for name in names if not name.startswith(_LITTER)]
 
 
 def recordings(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:

@@ -163,7 +163,7 @@ def _listed_once(clips: pd.DataFrame, problems: list[BadRow]) -> pd.DataFrame:
     for keys in (clips["path"].map(os.path.normpath), clips["clip"]):
         again = keys.loc[clips.index].duplicated()
         first_places = {key: label for label, key in keys.drop_duplicates().items()}
-        for label, name in clips["clip"][again].items():
+        for label, name in zip(clips.index[again], clips["clip"][again], strict=True):
             problem = f"{shown(name)} is already listed on {where(first_places[keys.loc[label]])}"
             problems.append(BadRow(where(label), problem, "delete one of the two rows"))
         clips = clips[~again]

@@ -58,7 +58,7 @@ def draw_test_set(
         drawn += chosen
         short_cells += short
     homes = speakers.loc[speakers["speaker"].isin(drawn), ["speaker", "band"]]
-    names = eligible.merge(homes)["clip"] if "clip" in clips else []
+    names = eligible.merge(homes)["clip"]
     return TestSet(tuple(sorted(drawn)), tuple(short_cells), tuple(sorted(names)))
 
 

@@ -7,7 +7,7 @@ and the hiss of consonants is added after them.
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import fft
 
 from .utterances import FRAMES_PER_S, Tracks, plan_utterance
@@ -89,7 +89,7 @@ def _cycles(
 def _vocal_tract(voice: Voice, tracks: Tracks) -> NDArray[np.complex64]:
     """The response of resonators in series, for each hop."""
     widening = tracks.damping[::2] * (1 + voice.breathiness)
-    formants = [
+    formants: list[tuple[ArrayLike, ArrayLike]] = [
         (centres_hz * voice.formant_scale, bandwidth_hz * widening)
         for centres_hz, bandwidth_hz in zip(tracks.formants_hz[::2].T, _BANDWIDTHS_HZ, strict=True)
     ]
@@ -101,8 +101,8 @@ def _vocal_tract(voice: Voice, tracks: Tracks) -> NDArray[np.complex64]:
     denominator = np.zeros((len(widening), 2 * len(formants) + 1))
     denominator[:, 0] = 1
     for centre_hz, bandwidth_hz in formants:
-        radius = np.exp(-np.pi * np.reshape(bandwidth_hz, (-1, 1)) / SAMPLE_RATE_HZ)
-        cosine = np.cos(2 * np.pi * np.reshape(centre_hz, (-1, 1)) / SAMPLE_RATE_HZ)
+        radius = np.exp(-np.pi * np.c_[bandwidth_hz] / SAMPLE_RATE_HZ)
+        cosine = np.cos(2 * np.pi * np.c_[centre_hz] / SAMPLE_RATE_HZ)
         once, twice = np.roll(denominator, 1, axis=1), np.roll(denominator, 2, axis=1)
         denominator += radius**2 * twice - 2 * radius * cosine * once
     denominator /= denominator.sum(axis=1, keepdims=True)  # A gain of 1 at 0 Hz.

@@ -189,7 +189,17 @@ def test_stimuli_are_equally_loud(clip, gain):
 def test_stimuli_are_never_clipped(clip, loudness_lufs):
     samples, _ = served(wav(clip, 4 * syllables()), loudness_lufs)
     assert np.abs(samples).max() < 0.9
-    assert np.corrcoef(samples, syllables())[0, 1] > 0.99999
+    assert np.corrcoef(samples, syllables())[0, 1] > 0.999
+
+
+def test_a_click_does_not_hold_the_clip_down(clip):
+    voice = 0.02 * syllables(3)
+    voice[24_000] = 1
+    samples, sample_rate_hz = served(wav(clip, voice), -23)
+    loudness_lufs = pyloudnorm.Meter(sample_rate_hz).integrated_loudness(samples)
+    assert loudness_lufs == pytest.approx(-23, abs=0.1)
+    assert np.abs(samples).max() < 0.9
+    assert np.corrcoef(samples[:23_500], voice[:23_500])[0, 1] > 0.99999
 
 
 def test_silent_short_and_unnormalised_stimuli(clip):

@@ -42,7 +42,7 @@ def test_a_folder_whose_manifest_is_unclear_is_not_read_as_bare(tmp_path):
 
 
 def test_bare_folders(tmp_path):
-    write_recordings(tmp_path / "loose", "007.wav", "no extension", "._007.wav")
+    write_recordings(tmp_path / "loose", "007.wav", "no extension", "._007.wav", "voxage-data/0f")
     write_texts(tmp_path / "loose", {"007.txt": "what was said"})
     assert described(tmp_path / "loose") == [
         ("007.wav", "007", None, None),
