@@ -55,7 +55,7 @@ def holdout(
     )
     model = trainer.fit(trainer.extraction)
     predictions = model.estimate(test)
-    notes = list(predictions.notes)
+    notes = [*trainer.notes, *predictions.notes]
     if shared.any():
         names = name_some(train_clips.loc[shared, "speaker"])
         notes.append(f"Speakers in both sets were left out of training: {names}.")
@@ -117,7 +117,7 @@ def _out_of_fold(trainer: Trainer, folds: int | None, *, shortcut: bool) -> Pred
     trainer.progress("Cross-validating", len(parts), len(parts))
     table = pd.concat([part.table for part in parts]).sort_values("clip", ignore_index=True)
     notes = (
-        *_unheard_ages(trainer),
+        *_corpus_notes(trainer),
         *(f"In the last fold: {note}" for note in model.estimator.describe()),
         *model.notes_on(everyone),
     )
@@ -137,12 +137,12 @@ def _leave_one_out(trainer: Trainer) -> Predictions | None:
     ages = training.speaker_ages
     others = table["speaker"].map((ages.sum() - ages) / (len(ages) - 1))
     means = dict(zip(table["clip"], others, strict=True))
-    return Predictions(table, everyone.left_out, (*_unheard_ages(trainer), *notes), means)
+    return Predictions(table, everyone.left_out, (*_corpus_notes(trainer), *notes), means)
 
 
-def _unheard_ages(trainer: Trainer) -> tuple[str, ...]:
+def _corpus_notes(trainer: Trainer) -> tuple[str, ...]:
     heard = span(trainer.extraction.clips["age"])
-    return unheard_ages(heard, trainer.age_range or heard, "was asked about")
+    return trainer.notes + unheard_ages(heard, trainer.age_range or heard, "was asked about")
 
 
 def _assign_folds(clips: pd.DataFrame, folds: int | None, seed: int) -> "pd.Series[int]":

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..ages import AgeRange
 from ..human import perceptual_labels
+from ..human.judgments import JudgmentsLike, prepare
 from ..progress import Progress, no_progress
 from .evaluation import cross_validate, holdout
 from .gmm.inspection import by_single_listeners
@@ -39,11 +40,12 @@ class Experiment:
     workspace: Workspace = DEFAULT_WORKSPACE
     progress: Progress = no_progress
 
-    def judged_by(self, judgments: pd.DataFrame) -> Self:
+    def judged_by(self, judgments: JudgmentsLike) -> Self:
         """The same, against the perceived age that these listeners' answers give."""
-        marks = judgments.reindex(columns=["rehearsal", "simulated"]).eq(True).any(axis=None)
-        labels = perceptual_labels(judgments, quick=True).assign(rehearsal=marks)
-        return replace(self, judgments=judgments, labels=labels)
+        prepared = prepare(judgments)
+        marks = prepared.table.reindex(columns=["rehearsal", "simulated"]).eq(True).any(axis=None)
+        labels = perceptual_labels(prepared, quick=True).assign(rehearsal=marks)
+        return replace(self, judgments=prepared.table, labels=labels)
 
     @property
     def banner(self) -> str | None:

@@ -1,6 +1,7 @@
 """How do clips become numbers: once each, in parallel, and without filling the memory?"""
 
 import hashlib
+import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -144,10 +145,12 @@ def with_hashes(clips: pd.DataFrame) -> pd.DataFrame:
 
 
 def _hash(path: str) -> str:
-    try:
-        return audio_hash(path)
-    except OSError:
-        return fingerprint(path)  # Decoding will say what is wrong with it.
+    """What cannot be read gets a stand-in, and decoding will say what is wrong with it."""
+    return audio_hash(path) if _is_readable(path) else fingerprint(path)
+
+
+def _is_readable(path: Path | str) -> bool:
+    return os.access(path, os.R_OK) and Path(path).is_file()
 
 
 def training_bandwidth_hz(clips: pd.DataFrame, workspace: Workspace) -> int:
@@ -161,7 +164,7 @@ def training_bandwidth_hz(clips: pd.DataFrame, workspace: Workspace) -> int:
 
 def _must_send(path: Path, workspace: Workspace) -> bool:
     """Dask's workers may not share our disk."""
-    return bool(workspace.dask_scheduler) and path.is_file()
+    return bool(workspace.dask_scheduler) and _is_readable(path)
 
 
 def _extract_clip(

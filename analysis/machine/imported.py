@@ -68,6 +68,12 @@ def match_predictions(predictions: Predictions, clips: pd.DataFrame) -> Predicti
     named = named.assign(clip=_own_names(named, wanted)).dropna(subset="clip")
     if (twice := named["clip"].duplicated()).any():
         raise InputError(f"Several rows are about {name_some(named['clip'][twice])}: keep one.")
+    owners = named["clip"].map(wanted.set_index("clip")["speaker"])
+    if (disputed := named["speaker"].notna() & (named["speaker"] != owners)).any():
+        raise InputError(
+            f"The predictions give another speaker for {name_some(named['clip'][disputed])} than "
+            "the corpus does. Correct that column, or remove it."
+        )
     by_clip = wanted.merge(named.drop(columns="speaker"))
     whole_speakers = rows[rows["clip"].isna()].drop(columns="clip")
     by_speaker = wanted[~wanted["clip"].isin(by_clip["clip"])].merge(whole_speakers)

@@ -71,6 +71,7 @@ class Trainer:
     age_range: AgeRange | None
     bandwidth_hz: int
     extraction: Extraction
+    notes: tuple[str, ...]
     seed: int
     workspace: Workspace
     progress: Progress
@@ -89,7 +90,8 @@ class Trainer:
     ) -> Self:
         settings = read_options(kind, options)
         target: Target = "true" if labels is None else "perceived"
-        clips = with_targets(clips, labels)
+        listed, clips = clips, with_targets(clips, labels)
+        notes = _passed_over(listed[~listed["clip"].isin(clips["clip"])], target)
         _require_speakers(kind, target, clips, {})
         clips = with_hashes(clips).sort_values(["speaker", "audio_hash", "clip"])
         extractor = model_kind(kind).estimator.extractor(settings, workspace)
@@ -97,7 +99,16 @@ class Trainer:
         extraction = extract(extractor, clips, bandwidth_hz, workspace, progress)
         _require_speakers(kind, target, extraction.clips, extraction.left_out)
         return cls(
-            kind, settings, target, age_range, bandwidth_hz, extraction, seed, workspace, progress
+            kind,
+            settings,
+            target,
+            age_range,
+            bandwidth_hz,
+            extraction,
+            notes,
+            seed,
+            workspace,
+            progress,
         )
 
     def training(self, part: Extraction) -> Training:
@@ -128,6 +139,11 @@ class Trainer:
             seed=self.seed,
             left_out=part.left_out,
         )
+
+
+def _passed_over(clips: pd.DataFrame, target: Target) -> tuple[str, ...]:
+    lack = "no true age" if target == "true" else "no label, or a noisy speaker"
+    return (f"Passed over for having {lack}: {name_some(clips['clip'])}.",) if len(clips) else ()
 
 
 def _require_speakers(

@@ -35,6 +35,7 @@ class Workspace:
         if n_jobs == 0:
             return
         import joblib
+        from threadpoolctl import threadpool_limits
 
         calls = (joblib.delayed(function)(*job) for job in jobs)
         if self.dask_scheduler:
@@ -42,9 +43,10 @@ class Workspace:
                 yield from joblib.Parallel(-1, return_as="generator_unordered", batch_size=1)(calls)
             return
         processes = 1 if n_jobs < FEWEST_JOBS_FOR_PROCESSES else self.processes or -1
-        yield from joblib.Parallel(processes, return_as="generator_unordered", max_nbytes=None)(
-            calls
-        )
+        parallel = joblib.Parallel(processes, return_as="generator_unordered", max_nbytes=None)
+        # Jobs are too small to gain from threads, which on a busy machine only wait for each other.
+        with threadpool_limits(1):
+            yield from parallel(calls)
 
 
 DEFAULT_WORKSPACE = Workspace()

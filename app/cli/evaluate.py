@@ -122,7 +122,10 @@ def _check_outputs(inputs: list[Path | None], predictions: Path | None, save: Pa
 def _judged_by(path: Path, experiment: "Experiment") -> "Experiment":
     from voxage.analysis.human import read_judgments
 
-    return experiment.judged_by(read_judgments(path))
+    judgments = read_judgments(path)
+    for remark in (*judgments.notes, *judgments.unusable):
+        err.print(f"{path.name}: {remark}")
+    return experiment.judged_by(judgments)
 
 
 def _draw(outcome: "Outcome", folder: Path, speaker: str | None) -> None:

@@ -6,7 +6,9 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from joblib import Parallel, delayed
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from ...progress import Progress, no_progress
 from ..cache import Arrays, Cache, fingerprint
@@ -56,9 +58,12 @@ class Mixtures:
     ) -> NDArray[np.float32]:
         """A row for each clip, from the start of its speech, and a column for each speaker."""
         scores = np.empty((len(clips), len(self.weights)), np.float32)
-        for row, frames in enumerate(clips):
-            scores[row] = self.score(frames[: round(test_s * FRAMES_PER_S)])
-            progress("Comparing voices", row + 1, len(clips))
+        calls = (delayed(self.score)(frames[: round(test_s * FRAMES_PER_S)]) for frames in clips)
+        # The products are small: a thread for each clip beats several threads in each product.
+        with threadpool_limits(1):
+            for row, each in enumerate(Parallel(-1, "threading", return_as="generator")(calls)):
+                scores[row] = each
+                progress("Comparing voices", row + 1, len(clips))
         return scores
 
     def score(self, frames: Frames) -> NDArray[np.float64]:
@@ -106,7 +111,8 @@ def _fit_speaker(key: str, frames: Frames, seed: int) -> tuple[str, Arrays]:
         tol=0.01,
         random_state=seed,
     )
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    with threadpool_limits(1), warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
         mixture.fit(frames.astype(float))
     return key, {
         "weights": mixture.weights_.astype(np.float32),

@@ -1,0 +1,100 @@
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import soundfile
+
+from voxage.analysis.corpus.audio import load
+from voxage.analysis.errors import InputError
+from voxage.analysis.machine import Workspace
+from voxage.analysis.machine.conditioning import Speech
+from voxage.analysis.machine.features import extract, training_bandwidth_hz
+from voxage.analysis.machine.gmm.mfcc import Mfcc
+from voxage.analysis.machine.svr.smile import SmileFunctionals
+
+
+def computed(clips, workspace, bandwidth_hz=4000):
+    """How many clips were not in the cache."""
+    steps = []
+    extract(Mfcc(), clips, bandwidth_hz, workspace, lambda *step: steps.append(step))
+    return len(steps)
+
+
+def assert_same_features(one, other):
+    assert len(one.features) == len(other.features) > 0
+    for ours, theirs in zip(one.features, other.features, strict=True):
+        np.testing.assert_allclose(ours, theirs, rtol=1e-5, atol=1e-5)
+
+
+def test_an_interrupted_extraction_resumes(clips, tmp_path):
+    def interrupt(step, done, total):
+        if done == 4:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        extract(Mfcc(), clips[:10], 4000, Workspace(tmp_path), interrupt)
+    assert computed(clips[:10], Workspace(tmp_path)) == 6
+
+
+def test_the_cache_goes_by_content_and_settings(clips, tmp_path):
+    workspace = Workspace(tmp_path / "cache")
+    assert computed(clips[:1], workspace) == 1
+    moved = clips[:1].drop(columns="audio_hash").assign(path=str(tmp_path / "moved"))
+    shutil.copy(clips["path"][0], tmp_path / "moved")
+    assert computed(moved, workspace) == 0
+    assert computed(moved, workspace, bandwidth_hz=8000) == 1
+    shutil.copy(clips["path"][1], tmp_path / "moved")
+    assert computed(moved, workspace) == 1
+
+
+def test_an_unfinished_cache_file_is_computed_again(clips, tmp_path):
+    computed(clips[:2], Workspace(tmp_path))
+    file = next(tmp_path.glob("*/*.npz"))
+    file.write_bytes(file.read_bytes()[:1000])
+    assert computed(clips[:2], Workspace(tmp_path)) == 1
+
+
+def test_processes_give_what_one_process_gives(clips, workspace, tmp_path):
+    together = extract(Mfcc(), clips, 8000, Workspace(tmp_path, processes=2))
+    assert_same_features(together, extract(Mfcc(), clips, 8000, workspace))
+
+
+def test_dask_workers_extract_without_our_disk(clips, workspace, tmp_path, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    settings = {"n_workers": 1, "threads_per_worker": 2, "dashboard_address": None}
+    with (
+        distributed.LocalCluster(host="127.0.0.1", **settings) as cluster,
+        distributed.Client(cluster) as client,
+        distributed.get_task_stream(client) as stream,
+    ):
+        # The worker has another current folder, so these paths mean nothing to it.
+        monkeypatch.chdir(tmp_path)
+        ours = clips[:6].assign(path=[shutil.copy(p, f"{i}") for i, p in enumerate(clips.path[:6])])
+        remote = Workspace(tmp_path / "cache", dask_scheduler=cluster.scheduler_address)
+        extraction = extract(SmileFunctionals(), ours, 8000, remote)
+    assert len(stream.data) == 6
+    assert_same_features(extraction, extract(SmileFunctionals(), clips[:6], 8000, workspace))
+
+
+def test_a_bad_dask_address_is_explained(clips, tmp_path):
+    pytest.importorskip("distributed")
+    with pytest.raises(InputError, match="No Dask scheduler answers at 'nonsense://'"):
+        extract(Mfcc(), clips[:1], 4000, Workspace(tmp_path, dask_scheduler="nonsense://"))
+
+
+def test_a_peak_at_full_scale_does_not_wrap_round():
+    tone = np.sin(2 * np.pi * 200 * np.arange(8000) / 8000).astype(np.float32)
+    speech = Speech(1.5 * tone, 8000, 4000)
+    clipped = replace(speech, samples=speech.samples.clip(-1, 32767 / 32768))
+    assert SmileFunctionals()(speech).shape == (6373,)
+    np.testing.assert_array_equal(SmileFunctionals()(speech), SmileFunctionals()(clipped))
+
+
+def test_the_training_bandwidth_follows_the_sound(clips, workspace, tmp_path):
+    narrow = clips[:4].assign(path=[str(tmp_path / f"{i}.wav") for i in range(4)])
+    for source, target in zip(clips["path"], narrow["path"], strict=False):
+        soundfile.write(target, load(source, 8000).resampled(44_100).samples, 44_100)
+    narrow["audio_hash"] = list("abcd")
+    assert training_bandwidth_hz(narrow, Workspace(tmp_path)) == 4000
+    assert training_bandwidth_hz(clips, workspace) == 8000
