@@ -8,6 +8,7 @@ import re
 import shutil
 import tempfile
 import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -63,7 +64,7 @@ def restore(store: Store, backup: Path, progress: Progress = no_progress) -> Non
             with copy.read() as source, store.write() as sink:
                 _copy_tables(source, sink, progress)
                 _continue_numbering(sink)
-    except zipfile.BadZipFile as error:
+    except (zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{backup} is damaged, so nothing was restored: {error}") from error
 
 

@@ -45,6 +45,10 @@ class Postgres:
         """Stop with no checkpoint, so that the next start has to recover."""
         self._run("pg_ctl", "stop", "-w", "-m", "immediate")
 
+    @property
+    def pid(self):
+        return int((self.folder / "data" / "postmaster.pid").read_text().split()[0])
+
     def url(self, database):
         return f"postgresql://voxage@127.0.0.1:{self.port}/{database}"
 

@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 import httpx
+import psutil
 
 VOXAGE = str(Path(sys.executable).with_name("voxage"))
 
@@ -37,6 +38,14 @@ def wait_until(condition, timeout_s=60, interval_s=0.05):
         assert time.monotonic() < deadline, f"still waiting after {timeout_s} s"
         time.sleep(interval_s)
     return value
+
+
+def have_ended(processes):
+    """An orphan that nobody has reaped yet has ended too."""
+    try:
+        return all(not p.is_running() or p.status() == psutil.STATUS_ZOMBIE for p in processes)
+    except psutil.NoSuchProcess:
+        return False
 
 
 class Server:

@@ -1,0 +1,76 @@
+"""The migrations make the schema that the code expects, on both engines."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.runtime.migration import MigrationContext
+from sqlalchemy import insert, select
+
+from tests.support.listening import rows
+from tests.support.processes import voxage
+from voxage.analysis.errors import InputError
+from voxage.app.settings import Settings
+from voxage.app.storage import open_store
+from voxage.app.tables import metadata
+from voxage.app.tables.corpora import corpus
+
+
+def test_the_migrations_equal_the_tables(store):
+    with store.connect() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+
+
+def test_a_database_from_a_newer_release_is_refused(store):
+    with store.write() as connection:
+        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(InputError, match=r"newer voxage \(schema 9999"):
+        open_store(store.settings)
+
+
+def test_processes_that_start_together_migrate_once(settings, tmp_path):
+    def start(number):
+        # On PostgreSQL they may be on different machines, with no folder to lock.
+        home = tmp_path / str(number) if settings.database_url else settings.home
+        own = settings.model_copy(update={"home": home})
+        return voxage(own, "user", "add", f"person{number}")
+
+    with ThreadPoolExecutor(3) as pool:
+        for result in pool.map(start, range(3)):
+            assert result.returncode == 0, result.stderr
+
+
+def test_a_write_that_fails_leaves_nothing(store):
+    def write_then_fail():
+        with store.write() as connection:
+            connection.execute(insert(corpus).values(name="a", fingerprint="", synthetic=False))
+            raise KeyError
+
+    with pytest.raises(KeyError):
+        write_then_fail()
+    assert rows(store, select(corpus)) == []
+
+
+def test_a_read_sees_one_moment(store):
+    with store.read() as reading:
+        assert reading.execute(select(corpus)).all() == []
+        with store.write() as writing:
+            writing.execute(insert(corpus).values(name="a", fingerprint="", synthetic=False))
+        assert reading.execute(select(corpus)).all() == []
+    assert len(rows(store, select(corpus))) == 1
+
+
+def test_sqlite_commits_to_disk_and_keeps_its_folder_private(sqlite_settings):
+    with closing(open_store(sqlite_settings)) as store, store.connect() as connection:
+        pragmas = ["journal_mode", "synchronous", "foreign_keys"]
+        values = [connection.exec_driver_sql(f"PRAGMA {each}").scalar() for each in pragmas]
+    assert values == ["wal", 2, 1]
+    assert sqlite_settings.home.stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize("url", ["mysql://me:secret@localhost/db", "secret"])
+def test_a_wrong_database_url_is_refused_without_showing_it(tmp_path, url):
+    with pytest.raises(InputError, match="must look like postgresql://") as refusal:
+        open_store(Settings(home=tmp_path, database_url=url))
+    assert "secret" not in str(refusal.value)
