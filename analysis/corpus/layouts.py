@@ -3,7 +3,6 @@
 Each layout is a small adapter to one `Listing`, which `manifest` then checks in the same way.
 """
 
-import io
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -190,7 +189,7 @@ def _kaldi(folder: Path) -> Listing:
 
 def _kaldi_file(path: Path, problems: list[BadRow]) -> pd.DataFrame:
     """Lines of a key, white space and a value."""
-    lines = io.StringIO(decode_text(read_bytes(path, path.name), path.name), newline=None)
+    lines = decode_text(read_bytes(path, path.name), path.name).split("\n")
     pairs = {
         f"{path.name} {where(number)}": [*line.strip().split(maxsplit=1), ""][:2]
         for number, line in enumerate(lines, 1)

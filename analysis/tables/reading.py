@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from ..errors import InputError
 from .bad_rows import BadRow, BadRows, shown, where
@@ -23,6 +24,7 @@ from .writing import FORMULA_START
 MOST_ROWS = 2_000_000
 LARGEST_FILE_MB = 500
 _CHUNK_CELLS = 20_000
+_DISARMED = f"^'({FORMULA_START})"
 
 Columns = Mapping[str, Sequence[str]]
 
@@ -42,7 +44,7 @@ def read_table(
     titles = [_tidy(title) for title in header[1]]
     ours = _match(titles, columns)
     _check_required(required, ours, titles, columns, name)
-    table = _frame(sheet.rows_under(header), titles, name)
+    table = _frame(sheet, header, titles, name)
     table = _named(table, titles, ours, name)
     table.attrs["source"] = name
     return table
@@ -71,7 +73,7 @@ def read_bytes(path: Path, name: str) -> bytes:
 
 
 def _tidy(title: str) -> str:
-    return re.sub(f"^'({FORMULA_START})", r"\1", unicodedata.normalize("NFC", title).strip())
+    return re.sub(_DISARMED, r"\1", _composed(title).strip())
 
 
 def _match(titles: Sequence[str], columns: Columns) -> dict[str, int]:
@@ -128,20 +130,27 @@ def _check_required(
         )
 
 
-def _frame(rows: Iterator[Row], titles: list[str], name: str) -> pd.DataFrame:
-    width = len(titles)
-    lines, chunks = _gather(rows, titles, name)
-    columns = {}
-    for i in range(width):
-        parts = [chunk.take(np.arange(i, len(chunk), width)) for chunk in chunks]
-        columns[i] = pd.array(pa.concat_arrays(parts), dtype="str")
-    table = pd.DataFrame(columns, index=pd.Index(lines, name="line", dtype="int64"))
+def _frame(sheet: Sheet, header: Row, titles: list[str], name: str) -> pd.DataFrame:
+    if columns := sheet.columns_under(header):
+        _check_row_limit(len(columns[0]), name)
+        lines = np.arange(len(columns[0])) + header[0] + 1
+    else:
+        lines, columns = _gather(sheet.rows_under(header), titles, name)
+    cells = {i: pd.array(_clean(column), dtype="str") for i, column in enumerate(columns)}
+    table = pd.DataFrame(cells, index=pd.Index(lines, name="line", dtype="int64"))
     # Files that were joined end to end repeat their header.
-    return table[table.ne("").any(axis=1) & (table.ne(titles).any(axis=1) | (width == 1))]
+    return table[table.ne("").any(axis=1) & (table.ne(titles).any(axis=1) | (len(titles) == 1))]
 
 
-def _gather(rows: Iterator[Row], titles: list[str], name: str) -> tuple[list[int], list[pa.Array]]:
-    """Line numbers, and the cells end to end in Arrow: as Python strings they would take 1 GB."""
+def _check_row_limit(count: int, name: str) -> None:
+    if count > MOST_ROWS:
+        raise InputError(f"{name} has more than the limit of {MOST_ROWS:,} rows: split it.")
+
+
+def _gather(
+    rows: Iterator[Row], titles: list[str], name: str
+) -> tuple[NDArray[np.int64], list[pa.Array]]:
+    """Line numbers and columns. Cells move to Arrow as they come, for a fraction of the memory."""
     width, titled = len(titles), _extent(titles)
     lines, chunks, too_wide = [], [], []
     pending: list[str] = []
@@ -154,14 +163,16 @@ def _gather(rows: Iterator[Row], titles: list[str], name: str) -> tuple[list[int
             continue
         lines.append(line)
         pending += cells
-        if len(lines) > MOST_ROWS:
-            raise InputError(f"{name} has more than the limit of {MOST_ROWS:,} rows: split it.")
         if len(pending) > _CHUNK_CELLS:
-            chunks.append(_clean(pending))
+            _check_row_limit(len(lines), name)
+            chunks.append(pa.array(pending, pa.large_string()))
             pending = []
+    _check_row_limit(len(lines), name)
     if too_wide:
         raise BadRows(name, too_wide)
-    return lines, [*chunks, _clean(pending)]
+    flat = pa.concat_arrays([*chunks, pa.array(pending, pa.large_string())])
+    columns = [flat.take(np.arange(i, len(flat), width)) for i in range(width)]
+    return np.array(lines, dtype=np.int64), columns
 
 
 def _too_wide(line: int, cells: list[str], width: int) -> BadRow:
@@ -173,17 +184,21 @@ def _too_wide(line: int, cells: list[str], width: int) -> BadRow:
     )
 
 
-def _clean(texts: list[str]) -> pa.Array:
+def _clean(cells: pa.Array) -> pa.Array:
     """Trim, compose accents, and take off the mark that kept a cell from being a formula."""
-    if not (joined := "\n".join(texts)).isascii() and not unicodedata.is_normalized("NFC", joined):
-        texts = [unicodedata.normalize("NFC", text) for text in texts]
-    cells = pa.array(texts, pa.large_string())
-    if "\ufeff" in joined or "\u200b" in joined:  # Invisible, and left by joining or pasting.
-        cells = pc.utf8_trim(cells, "\ufeff\u200b")
+    if not pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
+        coded = cells.dictionary_encode()
+        distinct = [_composed(text) for text in coded.dictionary.to_pylist()]
+        cells = pa.array(distinct, cells.type).take(coded.indices)
     cells = pc.utf8_trim_whitespace(cells)
-    if "'" in joined:
-        cells = pc.replace_substring_regex(cells, f"^'({FORMULA_START})", r"\1")
+    if pc.any(pc.starts_with(cells, "'")).as_py():
+        cells = pc.replace_substring_regex(cells, _DISARMED, r"\1")
     return cells
+
+
+def _composed(text: str) -> str:
+    """Accents in one form, and without the invisible marks that joining or pasting leaves."""
+    return unicodedata.normalize("NFC", text).strip("\ufeff\u200b")
 
 
 def _named(

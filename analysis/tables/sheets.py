@@ -5,16 +5,17 @@ might use. The reader takes the one in which it finds the header.
 """
 
 import csv
-import io
 import json
 import re
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 
 import charset_normalizer
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
 
 from ..errors import InputError
 from .workbooks import WORKBOOK_SIGNATURES, visible_grids
@@ -26,6 +27,7 @@ TOP_ROWS = 100
 _SEPARATORS = "\t;|,"  # Rarest in ordinary text first: the first wins a tie.
 # A table has too few words to tell more code pages apart: Søren would become Sřren.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_LINE = re.compile(r".*\n|.+")
 _WORD = re.compile(r'"((?:[^"]|"")*)"(?!\S)|(\S+)')
 _QUOTED = re.compile(r'\s*"(?:[^"]|"")*"\s*')
 
@@ -39,6 +41,8 @@ class Sheet:
     """Gives every row below the header that it is called with."""
     title: str | None = None
     split_on_spaces: bool = False
+    columns_under: Callable[[Row], list[pa.Array] | None] = lambda header: None
+    """The same cells far sooner, if each line below the header is one whole row."""
 
 
 def sheets_in(content: bytes, name: str) -> list[Sheet]:
@@ -48,36 +52,72 @@ def sheets_in(content: bytes, name: str) -> list[Sheet]:
     text = decode_text(content, name)
     if re.match(r'\s*(\[\s*[\[{\]]|\{\s*")', text):
         return [_listed(_json_rows(text, name))]
-    lines = io.StringIO(text, newline=None).readlines()
-    return [*(_separated(lines, separator, name) for separator in _SEPARATORS), _spaced(lines)]
+    return [*(_separated(text, separator, name) for separator in _SEPARATORS), _spaced(text)]
 
 
 def decode_text(content: bytes, name: str) -> str:
+    """Text in which every line ends in a line feed alone."""
     match = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS).best()
     if match is None:
         raise InputError(
             f"{name} is not text in UTF-8, UTF-16 or Windows-1252: "
             'save it as "CSV UTF-8" or as an Excel workbook.'
         )
-    return str(match).lstrip("\ufeff")
+    text = str(match).lstrip("\ufeff")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def _top_lines(text: str) -> Iterator[tuple[int, str]]:
+    return zip(range(1, TOP_ROWS + 1), (line[0] for line in _LINE.finditer(text)), strict=False)
+
+
+def _body(text: str, header: Row) -> str:
+    return "".join(text.split("\n", header[0])[header[0] :])
 
 
 def _listed(rows: list[Row], title: str | None = None) -> Sheet:
     return Sheet(rows[:TOP_ROWS], lambda header: (r for r in rows if r[0] > header[0]), title)
 
 
-def _separated(lines: list[str], separator: str, name: str) -> Sheet:
+def _separated(text: str, separator: str, name: str) -> Sheet:
     # Line by line, so that a quotation mark in a title cannot swallow the header.
     top = [
         (number, next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
-        for number, line in enumerate(lines[:TOP_ROWS], 1)
+        for number, line in _top_lines(text)
     ]
-    return Sheet(top, partial(_separated_rows, lines, separator, name))
+    rows_under = partial(_separated_rows, text, separator, name)
+    return Sheet(top, rows_under, columns_under=partial(_regular_columns, text, separator))
 
 
-def _separated_rows(lines: list[str], separator: str, name: str, header: Row) -> Iterator[Row]:
+def _regular_columns(text: str, separator: str, header: Row) -> list[pa.Array] | None:
+    body, names = _body(text, header).rstrip("\n"), list(map(str, range(len(header[1]))))
+    if '"' in body and not _is_simply_quoted(body, separator):
+        return None
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(body.encode()),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False),
+            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+        )
+    except pa.ArrowInvalid:
+        return None
+    one_row_a_line = len(table) == body.count("\n") + 1
+    return [column.combine_chunks() for column in table.columns] if one_row_a_line else None
+
+
+def _is_simply_quoted(body: str, separator: str) -> bool:
+    """Are quotation marks paired on every line, with no space before one that opens a cell?"""
+    characters = np.frombuffer(f"{body}\n".encode(), dtype=np.uint8)
+    in_quotes = np.logical_xor.accumulate(characters == ord('"'))
+    if in_quotes[characters == ord("\n")].any():
+        return False
+    return ' "' not in body or not re.search(f'(?m)(?:^|[{separator}]) +"', body)
+
+
+def _separated_rows(text: str, separator: str, name: str, header: Row) -> Iterator[Row]:
     header_line, width = header[0], len(header[1])
-    body = lines[header_line:]
+    body = _LINE.findall(_body(text, header))
     unpaired = [i for i, line in enumerate(body) if '"' in line and line.count('"') % 2]
     # A lone mark on a whole row is plain text: always in TSV, which has no rule for quoting, and
     # otherwise if it cannot be the start of a cell that spans lines.
@@ -110,15 +150,15 @@ def _quote(cell: str) -> str:
     return cell.strip() if _QUOTED.fullmatch(cell) else '"' + cell.replace('"', '""') + '"'
 
 
-def _spaced(lines: list[str]) -> Sheet:
+def _spaced(text: str) -> Sheet:
     def rows_under(header: Row) -> Iterator[Row]:
         last = len(header[1]) - 1
-        for number, line in islice(enumerate(lines, 1), header[0], None):
+        for number, line in enumerate(_body(text, header).split("\n"), header[0] + 1):
             words = _words(line)
             # The last column takes the rest of the line, as "North Yorkshire" needs.
             yield number, [*words[:last], " ".join(words[last:])]
 
-    top = list(enumerate(map(_words, lines[:TOP_ROWS]), 1))
+    top = [(number, _words(line)) for number, line in _top_lines(text)]
     return Sheet(top, rows_under, split_on_spaces=True)
 
 

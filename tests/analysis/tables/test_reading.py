@@ -3,9 +3,11 @@ import unicodedata
 
 import openpyxl
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 from voxage.analysis.errors import InputError
-from voxage.analysis.tables import BadRows, read_table, reading, workbooks
+from voxage.analysis.tables import BadRows, read_table, reading, sheets, workbooks
 
 COLUMNS = {"speaker": ("speaker id", "id"), "age": ()}
 CLEAN = "speaker,age,note\n007,34,Hélène Søren\nNA,,b\n"
@@ -122,6 +124,25 @@ def test_refusals_name_the_cause(read, content, message):
 def test_a_decimal_comma_that_splits_a_cell_is_reported(read, end):
     with pytest.raises(BadRows, match=r"line 3: it has 3 cells .* decimal comma"):
         read(f"speaker,age{end}\na,30{end}\nb,34,5{end}\n")
+
+
+@settings(max_examples=150)
+@given(st.lists(st.tuples(*[st.text('a" ', max_size=4)] * 2), max_size=3), st.sampled_from(",\t"))
+@example(rows=[("", 'a" '), ("", '"a')], separator="\t")
+def test_the_quick_parser_agrees_with_the_careful_one(tmp_path_factory, rows, separator):
+    path = tmp_path_factory.getbasetemp() / "quick.csv"
+    path.write_text("\n".join(map(separator.join, [("speaker", "age"), *rows])))
+
+    def outcome():
+        try:
+            return read_table(path, COLUMNS).to_dict("index")
+        except InputError as error:
+            return str(error)
+
+    quick = outcome()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sheets, "_regular_columns", lambda *_: None)
+        assert outcome() == quick
 
 
 def test_limits(read, monkeypatch):
