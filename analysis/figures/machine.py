@@ -122,8 +122,8 @@ def _shown_clip(clips: pd.DataFrame, speaker: str | None) -> str:
     clips = clips if speaker is None else clips[clips["speaker"] == speaker]
     if clips.empty:
         raise InputError(f"The speaker {speaker!r} was not scored, so cannot be drawn.")
-    by_error = np.argsort((clips["estimate"] - clips["speaker_age"]).abs(), kind="stable")
-    return str(clips["clip"].iloc[by_error.iloc[len(clips) // 2]])
+    clips = clips.assign(error=(clips["estimate"] - clips["speaker_age"]).abs())
+    return str(clips.sort_values(["error", "clip"])["clip"].iloc[len(clips) // 2])
 
 
 def _ends(table: pd.DataFrame) -> tuple[float, float]:

@@ -4,21 +4,19 @@ Every route here keeps a scored speaker out of training, and so out of feature s
 rebalancing and tuning, which all happen inside an estimator's `fit`.
 """
 
-from collections.abc import Mapping
 from dataclasses import replace
+from typing import Unpack
 
 import pandas as pd
 
 from ..ages import AgeRange
 from ..corpus.splits import speaker_folds
 from ..errors import InputError
-from ..progress import Progress, no_progress
 from .estimator import Estimates
 from .features import extract
 from .kinds import model_kind
 from .model import Model, Predictions, name_some, tabulate, unheard_ages
-from .training import Trainer, span, with_targets
-from .workspace import DEFAULT_WORKSPACE, Workspace
+from .training import Trainer, TrainingSettings, span, with_targets
 
 PERCEIVED_FOLDS = 10
 PAPERS_SCALE = AgeRange(0, 100)
@@ -29,12 +27,8 @@ def holdout(
     train_clips: pd.DataFrame,
     test_clips: pd.DataFrame,
     *,
-    age_range: AgeRange | None = None,
-    options: Mapping[str, object] | None = None,
     labels: pd.DataFrame | None = None,
-    seed: int = 0,
-    workspace: Workspace = DEFAULT_WORKSPACE,
-    progress: Progress = no_progress,
+    **settings: Unpack[TrainingSettings],
 ) -> tuple[Model, Predictions]:
     """Train on one set of clips and predict the other. A speaker in both is only tested."""
     shared = train_clips["speaker"].isin(test_clips["speaker"])
@@ -43,16 +37,12 @@ def holdout(
             "Every training speaker is also a test speaker, which leaves nobody to train on. "
             "If they are different people, give them different ids."
         )
-    trainer = Trainer.prepare(
-        kind, train_clips[~shared], age_range, options, labels, seed, workspace, progress
-    )
-    extractor = model_kind(kind).estimator.extractor(trainer.options, workspace)
-    test = extract(extractor, test_clips, trainer.bandwidth_hz, workspace, progress)
-    heard = trainer.extraction.clips
-    both = pd.concat([heard, test.clips], ignore_index=True)
-    _refuse_copies(
-        both[both["sound_hash"].isin({*heard["sound_hash"]} & {*test.clips["sound_hash"]})]
-    )
+    trainer = Trainer.prepare(kind, train_clips[~shared], labels, **settings)
+    extractor = model_kind(kind).estimator.extractor(trainer.options, trainer.workspace)
+    test = extract(extractor, test_clips, trainer.bandwidth_hz, trainer.workspace, trainer.progress)
+    sounds = trainer.extraction.clips.merge(test.clips["sound_hash"])["sound_hash"]
+    both = pd.concat([trainer.extraction.clips, test.clips], ignore_index=True)
+    _refuse_copies(both[both["sound_hash"].isin(sounds)])
     model = trainer.fit(trainer.extraction)
     predictions = model.estimate(test)
     notes = [*trainer.notes, *predictions.notes]
@@ -69,18 +59,14 @@ def cross_validate(
     clips: pd.DataFrame,
     *,
     folds: int | None = 5,
-    age_range: AgeRange | None = None,
-    options: Mapping[str, object] | None = None,
     labels: pd.DataFrame | None = None,
-    seed: int = 0,
-    workspace: Workspace = DEFAULT_WORKSPACE,
-    progress: Progress = no_progress,
+    **settings: Unpack[TrainingSettings],
 ) -> Predictions:
     """Predict each clip that has an age, with a model trained on the other folds of speakers.
 
     With `folds=None`, each speaker is a fold.
     """
-    trainer = Trainer.prepare(kind, clips, age_range, options, labels, seed, workspace, progress)
+    trainer = Trainer.prepare(kind, clips, labels, **settings)
     return _out_of_fold(trainer, folds, shortcut=folds is None)
 
 
@@ -88,18 +74,13 @@ def predict_perceived(
     kind: str,
     clips: pd.DataFrame,
     labels: pd.DataFrame,
-    *,
-    age_range: AgeRange | None = None,
-    options: Mapping[str, object] | None = None,
-    seed: int = 0,
-    workspace: Workspace = DEFAULT_WORKSPACE,
-    progress: Progress = no_progress,
+    **settings: Unpack[TrainingSettings],
 ) -> Predictions:
     """Predict how old each labelled speaker sounds, from the other speakers' labels.
 
     The GMMs leave out one speaker at a time, as in their paper; the other kinds, a tenth.
     """
-    trainer = Trainer.prepare(kind, clips, age_range, options, labels, seed, workspace, progress)
+    trainer = Trainer.prepare(kind, clips, labels, **settings)
     return _out_of_fold(trainer, PERCEIVED_FOLDS, shortcut=True)
 
 

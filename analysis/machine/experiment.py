@@ -44,7 +44,7 @@ class Experiment:
         """The same, against the perceived age that these listeners' answers give."""
         prepared = prepare(judgments)
         marks = prepared.table.reindex(columns=["rehearsal", "simulated"]).eq(True).any(axis=None)
-        labels = perceptual_labels(prepared, quick=True).assign(rehearsal=marks)
+        labels = perceptual_labels(prepared, quick=True).assign(rehearsal=bool(marks))
         return replace(self, judgments=prepared.table, labels=labels)
 
     @property

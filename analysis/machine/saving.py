@@ -73,7 +73,7 @@ def _read(archive: zipfile.ZipFile, path: Path | str) -> Model:
             "Upgrade voxage."
         )
     # pydantic takes a config only for a container, and passes it on to the dataclasses inside.
-    in_a_list: Any = list[model_kind(fields["kind"]).estimator]  # type: ignore[misc,valid-type]
+    in_a_list: Any = list[model_kind(fields["kind"]).estimator]  # type: ignore[misc]
     adapter = TypeAdapter(in_a_list, config=ConfigDict(arbitrary_types_allowed=True))
     fields["estimator"] = adapter.validate_python([fields["estimator"]])[0]
     fields["options"] = read_options(fields["kind"], fields["options"])

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, TypedDict, Unpack
 
 import numpy as np
 import pandas as pd
@@ -19,22 +19,32 @@ from .options import read_options
 from .workspace import DEFAULT_WORKSPACE, Workspace
 
 
+class TrainingSettings(TypedDict, total=False):
+    """The keywords that every way of training takes."""
+
+    age_range: AgeRange | None
+    """The ages to consider. By default, the training set's."""
+
+    options: Mapping[str, object] | None
+    """The kind's own, such as {"tune": True}."""
+
+    seed: int
+    workspace: Workspace
+    progress: Progress
+
+
 def train(
     kind: str,
     clips: pd.DataFrame,
     *,
-    age_range: AgeRange | None = None,
-    options: Mapping[str, object] | None = None,
     labels: pd.DataFrame | None = None,
-    seed: int = 0,
-    workspace: Workspace = DEFAULT_WORKSPACE,
-    progress: Progress = no_progress,
+    **settings: Unpack[TrainingSettings],
 ) -> Model:
     """Learn true age or, given perceptual `labels` (`speaker,mean[,sd,noisy]`), perceived age.
 
-    Clips with no age to learn are passed over. `age_range` defaults to that of the others.
+    Clips with no age to learn are passed over.
     """
-    trainer = Trainer.prepare(kind, clips, age_range, options, labels, seed, workspace, progress)
+    trainer = Trainer.prepare(kind, clips, labels, **settings)
     return trainer.fit(trainer.extraction)
 
 
@@ -81,12 +91,13 @@ class Trainer:
         cls,
         kind: str,
         clips: pd.DataFrame,
-        age_range: AgeRange | None,
-        options: Mapping[str, object] | None,
         labels: pd.DataFrame | None,
-        seed: int,
-        workspace: Workspace,
-        progress: Progress,
+        *,
+        age_range: AgeRange | None = None,
+        options: Mapping[str, object] | None = None,
+        seed: int = 0,
+        workspace: Workspace = DEFAULT_WORKSPACE,
+        progress: Progress = no_progress,
     ) -> Self:
         settings = read_options(kind, options)
         target: Target = "true" if labels is None else "perceived"

@@ -1,5 +1,6 @@
 """Where may a model keep its features, and on which machines may it compute them?"""
 
+import importlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -54,13 +55,13 @@ DEFAULT_WORKSPACE = Workspace()
 
 def _dask_client(address: str) -> Any:
     try:
-        from distributed import Client
+        distributed = importlib.import_module("distributed")
     except ImportError:
         raise InputError(
             "A Dask scheduler is set, but Dask is not installed: pip install 'voxage[dask]'."
         ) from None
     try:
-        client = Client(address, timeout=10)
+        client = distributed.Client(address, timeout=10)
     except (OSError, ValueError) as error:
         raise InputError(
             f"No Dask scheduler answers at {address!r} ({error}). Start one, or unset "

@@ -97,7 +97,10 @@ class Gmm(Estimator):
         N, alpha and f(x) come from the nine tenths of the speakers that its own is not among.
         """
         speakers = _speakers(clips, options)
-        own, sexes = speakers.index.get_indexer(clips["speaker"]), speakers["sex"].to_numpy(str)
+        own, sexes = (
+            speakers.index.get_indexer(pd.Index(clips["speaker"])),
+            speakers["sex"].to_numpy(str),
+        )
         estimates = np.empty(len(clips))
         for group in range(min(TUNING_GROUPS, len(speakers))):
             aside = np.arange(len(speakers)) % TUNING_GROUPS == group
@@ -118,7 +121,7 @@ class Gmm(Estimator):
         if len(cls.widths(options)) == 1 or len(speakers) < FEWEST_TUNING_SPEAKERS:
             return speakers[:0]
         count = min(len(speakers), MOST_TUNING_SPEAKERS)
-        return speakers[np.linspace(0, len(speakers) - 1, count).round().astype(int)]
+        return speakers.take(np.linspace(0, len(speakers) - 1, count).round().astype(np.intp))
 
     @classmethod
     def _tune(cls, scores: Scores, known: KnownAges, probes: Rows, options: GmmOptions) -> float:

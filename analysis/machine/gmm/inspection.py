@@ -1,16 +1,15 @@
 """What lies behind the GMMs' estimates? The two further looks that their paper takes."""
 
-from collections.abc import Mapping
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
 
 from ...errors import InputError
-from ...progress import Progress, no_progress
 from ..evaluation import PAPERS_SCALE
 from ..features import extract
 from ..model import Model, known_sexes
-from ..training import Trainer
+from ..training import Trainer, TrainingSettings
 from ..workspace import DEFAULT_WORKSPACE, Workspace
 from .estimator import FEWEST_TUNING_SPEAKERS, Gmm, GmmByLabel
 from .mfcc import Mfcc
@@ -46,20 +45,16 @@ def by_single_listeners(
     clips: pd.DataFrame,
     judgments: pd.DataFrame,
     labels: pd.DataFrame,
-    *,
-    options: Mapping[str, object] | None = None,
-    seed: int = 0,
-    workspace: Workspace = DEFAULT_WORKSPACE,
-    progress: Progress = no_progress,
+    **settings: Unpack[TrainingSettings],
 ) -> pd.DataFrame:
     """Run the label method on each listener's own answers: `listener,speakers,r,mae`.
 
     `labels` tells which speakers are noisy. A listener with under ten speakers is passed over.
     """
-    trainer = Trainer.prepare("gmm-label", clips, None, options, labels, seed, workspace, progress)
-    training, settings = trainer.training(trainer.extraction), trainer.options
-    mixtures, _ = Mixtures.fit(training, settings.train_s)
-    scores = mixtures.score_clips(training.features, settings.test_s, progress)
+    trainer = Trainer.prepare("gmm-label", clips, labels, **settings)
+    training, options = trainer.training(trainer.extraction), trainer.options
+    mixtures, _ = Mixtures.fit(training, options.train_s)
+    scores = mixtures.score_clips(training.features, options.test_s, training.progress)
     column_of_clip = training.clips.groupby("speaker").ngroup()
     rows = []
     for listener, answers in judgments.groupby("listener"):
@@ -67,8 +62,8 @@ def by_single_listeners(
         heard = training.clips.assign(age=ages, age_sd=np.nan).dropna(subset="age")
         columns = np.unique(column_of_clip[heard.index])
         if len(columns) >= FEWEST_TUNING_SPEAKERS and heard["age"].nunique() > 1:
-            own_scores = scores[np.ix_(heard.index, columns)]
-            heard["estimate"] = GmmByLabel.read_left_out(own_scores, heard, PAPERS_SCALE, settings)
+            own_scores = scores[np.ix_(heard.index.to_numpy(), columns)]
+            heard["estimate"] = GmmByLabel.read_left_out(own_scores, heard, PAPERS_SCALE, options)
             mean = heard.groupby("speaker")[["age", "estimate"]].mean()
             mae = (mean["estimate"] - mean["age"]).abs().mean()
             rows.append((listener, len(mean), mean["estimate"].corr(mean["age"]), mae))

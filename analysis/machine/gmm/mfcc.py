@@ -46,7 +46,7 @@ class Mfcc:
         frames = frames[power > np.quantile(power, 0.98) * 10 ** (-PAUSE_BELOW_PEAK_DB / 10)]
         if len(frames) < FEWEST_FRAMES:
             raise UnusableClipError("it is too short once its pauses are taken out")
-        return frames[: LONGEST_S * FRAMES_PER_S].astype(np.float32)
+        return np.asarray(frames[: LONGEST_S * FRAMES_PER_S], np.float32)
 
 
 def _framed(samples: NDArray[np.float32]) -> Frames:
@@ -58,7 +58,7 @@ def _mel_filters(bandwidth_hz: int) -> NDArray[np.float32]:
     """Triangles, evenly spaced in mel. They stop where the sound does."""
     edges = np.linspace(0, np.log1p(bandwidth_hz * KEPT_SHARE_OF_BAND / 700), N_FILTERS + 2)
     bins = np.log1p(np.fft.rfftfreq(FFT_SIZE, 1 / SAMPLE_RATE_HZ) / 700)
-    return np.maximum(1 - np.abs(bins[:, None] - edges[1:-1]) / edges[1], 0).astype(np.float32)
+    return np.asarray(np.maximum(1 - np.abs(bins[:, None] - edges[1:-1]) / edges[1], 0), np.float32)
 
 
 @functools.cache
@@ -75,4 +75,4 @@ def _deltas(values: Frames) -> Frames:
     [3.0, 3.0, 3.0]
     """
     padded = np.pad(values, ((2, 2), (0, 0)), mode="edge")
-    return (padded[3:-1] - padded[1:-3] + 2 * (padded[4:] - padded[:-4])) / 10
+    return np.asarray((padded[3:-1] - padded[1:-3] + 2 * (padded[4:] - padded[:-4])) / 10)

@@ -17,13 +17,14 @@ from ..features import Features
 from ..options import Positive
 from ..workspace import Workspace
 from .regression import (
+    Columns,
     Parameters,
     Regression,
-    Scaler,
     correlated_columns,
     fit_regression,
     rbf_kernel,
     solve,
+    standardise,
 )
 from .rows import MOST_ROWS, read_rows, real_rows, rebalance, thin
 from .smile import SmileFunctionals
@@ -78,12 +79,12 @@ class Svr(Estimator):
         if options.tune:
             parameters = cls._tune(training, options)
         rows = cls._rows(training.clips, training.seed)
-        matrix, ages = read_rows(rows, training.features), rows["age"].to_numpy(float)
-        columns = correlated_columns(matrix, ages, options.min_correlation)
-        regressions = {
-            group: fit_regression(matrix[members], ages[members], columns, parameters)
-            for group, members in _groups(rows, options.by_sex).items()
-        }
+        columns, regressions = _select(rows, training.features, options), {}
+        for group, members in _groups(rows, options.by_sex).items():
+            # Each group reads its own rows, so that no unscaled copy stays beside the kernel.
+            scaler, scaled = standardise(read_rows(members, training.features), columns)
+            ages = members["age"].to_numpy()
+            regressions[group] = fit_regression(scaler, scaled, ages, parameters)
         return cls(regressions, parameters, list(_notes(rows, regressions, parameters, options)))
 
     def predict(self, features: Features, sexes: Sexes) -> Estimates:
@@ -125,14 +126,20 @@ class BalancedSvr(Svr):
         return thin(rebalance(real_rows(clips), rng), rng)
 
 
-def _groups(rows: pd.DataFrame, by_sex: bool) -> dict[str, slice | NDArray[np.intp]]:
+def _select(rows: pd.DataFrame, features: Features, options: SvrOptions) -> Columns:
+    """Once for both sexes, as in the paper."""
+    ages = rows["age"].to_numpy()
+    return correlated_columns(read_rows(rows, features), ages, options.min_correlation)
+
+
+def _groups(rows: pd.DataFrame, by_sex: bool) -> dict[str, pd.DataFrame]:
     """Each regression's rows. The largest comes first, while the least memory is in use."""
-    groups: dict[str, slice | NDArray[np.intp]] = {POOLED: slice(None)}
-    for sex in SEXES if by_sex else ():
-        members = np.flatnonzero(rows["sex"] == sex)
-        if rows["speaker"].iloc[members].nunique() >= FEWEST_SPEAKERS_OF_A_SEX:
-            groups[sex] = members
-    return groups
+    apart = {sex: rows[rows["sex"] == sex] for sex in SEXES if by_sex}
+    return {POOLED: rows} | {
+        sex: own
+        for sex, own in apart.items()
+        if own["speaker"].nunique() >= FEWEST_SPEAKERS_OF_A_SEX
+    }
 
 
 def _route(sexes: Sexes, groups: list[str]) -> Iterator[tuple[str, NDArray[np.intp]]]:
@@ -145,19 +152,17 @@ def _try_grid(
     training: Training, rows: pd.DataFrame, held: NDArray[np.intp], options: SvrOptions
 ) -> NDArray[np.float64]:
     """Estimate the held clips with each set of parameters. One kernel serves each gamma."""
-    matrix, ages = read_rows(rows, training.features), rows["age"].to_numpy(float)
-    columns = correlated_columns(matrix, ages, options.min_correlation)
-    groups = _groups(rows, options.by_sex)
+    columns, groups = _select(rows, training.features, options), _groups(rows, options.by_sex)
     estimates = np.empty((len(TUNING_GRID), len(held)))
     for group, asked in _route(training.clips["sex"].to_numpy(str)[held], list(groups)):
-        members = groups[group]
-        scale = Scaler.fit(matrix[members], columns)
-        known, new = scale(matrix[members]), scale(training.features.take(held[asked]).matrix())
+        scaler, known = standardise(read_rows(groups[group], training.features), columns)
+        new, ages = scaler(training.features.take(held[asked]).matrix()), groups[group]["age"]
         for gamma, grid in itertools.groupby(enumerate(TUNING_GRID), lambda item: item[1].gamma):
             kernel, to_new = rbf_kernel(known, known, gamma), rbf_kernel(new, known, gamma)
             for index, parameters in grid:
-                support, weights, intercept = solve(kernel, ages[members], parameters)
+                support, weights, intercept = solve(kernel, ages.to_numpy(), parameters)
                 estimates[index, asked] = to_new[:, support] @ weights + intercept
+            del kernel  # Before the next one is made.
     return estimates
 
 

@@ -62,15 +62,17 @@ class Regression:
         return kernel @ self.weights + self.intercept
 
 
-def fit_regression(
-    features: Matrix, ages: Years, columns: Columns, parameters: Parameters
-) -> Regression:
+def standardise(features: Matrix, columns: Columns) -> tuple[Scaler, Matrix]:
     scaler = Scaler.fit(features, columns)
-    scaled = scaler(features)
-    kernel = rbf_kernel(scaled, scaled, parameters.gamma)
-    support, weights, intercept = solve(kernel, ages, parameters)
-    del kernel
-    return Regression(scaler, scaled[support], weights, intercept, parameters.gamma)
+    return scaler, scaler(features)
+
+
+def fit_regression(
+    scaler: Scaler, scaled: Matrix, ages: Years, parameters: Parameters
+) -> Regression:
+    gamma = parameters.gamma
+    support, weights, intercept = solve(rbf_kernel(scaled, scaled, gamma), ages, parameters)
+    return Regression(scaler, scaled[support], weights, intercept, gamma)
 
 
 def solve(
@@ -80,7 +82,7 @@ def solve(
     from sklearn.svm import SVR
 
     mean, sd = ages.mean(), ages.std(ddof=1) or 1.0
-    svr = SVR(kernel="precomputed", C=parameters.cost, epsilon=parameters.epsilon, cache_size=100)
+    svr = SVR(kernel="precomputed", C=parameters.cost, epsilon=parameters.epsilon, cache_size=40)
     svr.fit(kernel, (ages - mean) / sd)
     return svr.support_, svr.dual_coef_[0] * sd, float(svr.intercept_[0] * sd + mean)
 

@@ -33,11 +33,8 @@ def rebalance(rows: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
     if not older.all():
         usual = wanted[~older].mean().round().astype(int)
         wanted[older] = wanted[older].clip(lower=usual, axis=1)
-    blends = [
-        _blend(cell, wanted.at[decade, sex] - len(cell), rng)
-        for (decade, sex), cell in cells
-        if len(cell) > 1
-    ]
+    counts = wanted.stack().to_dict()
+    blends = [_blend(cell, counts[key] - len(cell), rng) for key, cell in cells if len(cell) > 1]
     return pd.concat([rows, *blends], ignore_index=True)
 
 

@@ -10,7 +10,12 @@ from hypothesis import strategies as st
 from voxage.analysis import machine
 from voxage.analysis.machine.features import extract
 from voxage.analysis.machine.svr import rows as svr_rows
-from voxage.analysis.machine.svr.regression import Parameters, correlated_columns, fit_regression
+from voxage.analysis.machine.svr.regression import (
+    Parameters,
+    correlated_columns,
+    fit_regression,
+    standardise,
+)
 from voxage.analysis.machine.svr.smile import SmileFunctionals
 
 DATA = Path(__file__).parent / "data"
@@ -21,7 +26,8 @@ TABLE = pd.read_csv(DATA / "e1071-features.csv")
 def predictions(table, parameters):
     features = table.drop(columns=["split", "age"]).to_numpy(np.float32)
     train, columns = (table["split"] == "train").to_numpy(), np.arange(features.shape[1])
-    fitted = fit_regression(features[train], table["age"].to_numpy()[train], columns, parameters)
+    scaler, scaled = standardise(features[train], columns)
+    fitted = fit_regression(scaler, scaled, table["age"].to_numpy()[train], parameters)
     return fitted.predict(features[~train])
 
 
