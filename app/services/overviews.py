@@ -78,7 +78,7 @@ def speakers_by_age(store: Store, of: Corpus | Study) -> dict[str, Counter[str]]
     rows, belongs = _clips_of(of)
     clips = (
         select(
-            func.floor(clip.c.age / BAND_YEARS).label("band"),
+            case((clip.c.age.is_not(None), func.floor(clip.c.age / BAND_YEARS))).label("band"),
             case((clip.c.age.is_(None), clip.c.age_band)).label("listed"),
             *speaker.c["sex", "id"],
         )

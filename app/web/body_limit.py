@@ -24,10 +24,17 @@ class BodyLimit:
             return await self.app(scope, receive, send)
         is_upload = _UPLOAD.fullmatch(scope["path"], len(scope.get("root_path", "")))
         limit_mb = self.max_upload_mb if is_upload else MAX_REQUEST_MB
-        for name, value in scope["headers"]:
-            if name == b"content-length" and value.isdigit() and int(value) > limit_mb * MB:
-                return await answer_to(Request(scope), _too_large(limit_mb))(scope, receive, send)
+        try:
+            check_stated_length(scope, limit_mb)
+        except HTTPException as error:
+            return await answer_to(Request(scope), error)(scope, receive, send)
         return await self.app(scope, limited(receive, limit_mb), send)
+
+
+def check_stated_length(scope: Scope, limit_mb: int) -> None:
+    for name, value in scope["headers"]:
+        if name == b"content-length" and value.isdigit() and int(value) > limit_mb * MB:
+            raise _too_large(limit_mb)
 
 
 def limited(receive: Receive, limit_mb: int) -> Receive:

@@ -1,7 +1,12 @@
-"""Be a signed-in user: in a plain HTTP client, with an API token, or in a browser."""
+"""Be a signed-in user (in a plain HTTP client, with a token or in a browser) with files to send."""
 
+import io
 import re
+import tempfile
+import zipfile
+from pathlib import Path
 
+from tests.support.recordings import write_recordings
 from voxage.app.services import accounts
 
 
@@ -28,3 +33,19 @@ def bearer(store, role="admin"):
     """Headers that carry a new API token."""
     token = accounts.create_token(store, user_in_role(store, role), "tests")
     return {"Authorization": f"Bearer {token}"}
+
+
+def zip_of(files):
+    """A zip's bytes, from a mapping of names (or ZipInfos) to contents."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def recording(name):
+    """A short WAV's bytes. No two names give the same sound."""
+    with tempfile.TemporaryDirectory() as folder:
+        write_recordings(Path(folder), name)
+        return (Path(folder) / name).read_bytes()

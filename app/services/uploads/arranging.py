@@ -41,7 +41,7 @@ def arrange_corpus(store: Store, upload: Upload, manifest: str, progress: Progre
     if manifest and manifest not in manifests_in(upload):
         raise InputError(f"The upload holds no manifest named {manifest!r}.")
     source = upload.arranged / manifest
-    _bring_listed_files(source, upload.arranged)
+    _bring_listed_files(source, _unwrapped(upload.arranged))
     return source
 
 
@@ -92,7 +92,7 @@ def _unwrapped(folder: Path) -> Path:
     return _unwrapped(inside[0]) if len(inside) == 1 and inside[0].is_dir() else folder
 
 
-def _bring_listed_files(source: Path, arranged: Path) -> None:
+def _bring_listed_files(source: Path, top: Path) -> None:
     listing = read_listing(source)
     home = listing.folders[0]
     boundary = source if source.is_dir() else source.parent
@@ -107,9 +107,9 @@ def _bring_listed_files(source: Path, arranged: Path) -> None:
             present.add(found)
         else:
             missing.add(expected.relative_to(home))
-    spare = (path.relative_to(arranged) for path in files_below(arranged) if path not in present)
+    spare = (path.relative_to(top) for path in files_below(top) if path not in present)
     for wanted, found in _pair_up(missing, spare).items():
-        _move(arranged / found, home / wanted)
+        _move(top / found, home / wanted)
 
 
 def _pair_up(paths: Iterable[Path], candidates: Iterable[Path]) -> dict[Path, Path]:

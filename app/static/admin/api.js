@@ -12,8 +12,11 @@ export async function api(path, { method = "GET", json, body = JSON.stringify(js
   const response = await fetch(root + path, { method, headers, body }).catch(() => {
     throw new Error("The server cannot be reached. Check your connection, and try again.");
   });
-  const [{ ok, status }, text] = [response, await response.text()];
-  if (ok) return text ? JSON.parse(text) : null;
+  return parseAnswer(response.status, await response.text());
+}
+
+export function parseAnswer(status, text) {
+  if (status < 300) return text ? JSON.parse(text) : null;
   throw Object.assign(new Error(refusalMessage(status, text)), { status });
 }
 

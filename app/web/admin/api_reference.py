@@ -8,8 +8,6 @@ from typing import Any
 from fastapi import APIRouter, Request
 from fastapi.responses import Response
 
-from ...services.studies import list_studies
-from ..dependencies import StoreDep
 from ..pages import page
 from .cookies import site_url
 
@@ -26,10 +24,9 @@ class Operation:
 
 
 @pages.get("/admin/api")
-def api_page(request: Request, store: StoreDep) -> Response:
-    study_name = next((study.name for study in list_studies(store)), "STUDY")
+def api_page(request: Request) -> Response:
     groups = _operations_by_tag(request.app.openapi())
-    return page(request, "admin/api.html", groups=groups, site=site_url(request), name=study_name)
+    return page(request, "admin/api.html", groups=groups, site=site_url(request))
 
 
 def _operations_by_tag(document: Mapping[str, Any]) -> dict[str, list[Operation]]:

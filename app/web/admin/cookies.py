@@ -1,5 +1,6 @@
 """The two cookies: one holds the session, and one marks a browser that has signed in before."""
 
+import re
 from typing import Literal
 from urllib.parse import urlsplit
 
@@ -38,5 +39,5 @@ def write_cookie(request: Request, response: Response, kind: CookieKind, secret:
 def _name(request: Request, kind: CookieKind) -> str:
     """Browsers share cookies between a host's ports and paths, so the name tells servers apart."""
     site = urlsplit(site_url(request))
-    place = f"{site.netloc.partition(':')[2]}{site.path}"
-    return f"voxage_{kind}_{''.join(filter(str.isalnum, place.encode('ascii', 'ignore').decode()))}"
+    place = re.findall("[A-Za-z0-9]+", f"{site.netloc.partition(':')[2]} {site.path}")
+    return "_".join(["voxage", kind, *place])

@@ -16,7 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ...services.accounts import find_credential
 from ...storage import Store
-from ..body_limit import MAX_REQUEST_MB, limited
+from ..body_limit import MAX_REQUEST_MB, check_stated_length, limited
 from ..errors import STORAGE_FAILURES, answer_to
 from ..security_headers import with_default_headers
 from .access import Viewer, require_admin
@@ -82,6 +82,7 @@ async def _permit_write(request: Request, viewer: Viewer, path: str, receive: Re
     sent = request.headers.get("x-csrf-token", "")
     is_form = request.headers.get("content-type", "").startswith("application/x-www-form")
     if is_form and not sent:
+        check_stated_length(request.scope, MAX_REQUEST_MB)
         body = await request.body()
         sent = parse_qs(body.decode("latin-1")).get("csrf", [""])[0]
         receive = _replaying(body, receive)

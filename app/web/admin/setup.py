@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 from fastapi import APIRouter, Form, Request
 from fastapi.responses import Response
 
+from ...languages import wording
 from ...services import corpora, tasks
 from ...services.listening import expected_minutes, prolific_url
 from ...services.studies import Study, stop_enrolment
@@ -32,7 +33,7 @@ def studies_page(request: Request, store: StoreDep) -> Response:
 def setup_page(
     request: Request, store: StoreDep, study: StudyDep, query: ClipQueryDep, task: ShownTaskDep
 ) -> Response:
-    link = api.listener_link(request, study)
+    link, text = api.listener_link(request, study), study.protocol.text
     return page(
         request,
         "admin/setup.html",
@@ -43,6 +44,7 @@ def setup_page(
         prolific_url=prolific_url(link),
         expected_minutes=expected_minutes(store, study),
         sections=form_sections(study.protocol.model_dump()),
+        has_standard_consent=text.consent == wording(text.language)["standard"]["consent"],
         most_simulated=api.MOST_SIMULATED,
         views=clip_views(store, study, query),
     )

@@ -53,6 +53,8 @@ def sign_in(
 
 @pages.get("/sign-in/{secret}")
 def follow_link(request: Request, store: StoreDep, secret: str) -> Response:
+    if request.method == "HEAD":  # a mail scanner that looks at the link must not use it up
+        return Response()
     if link := accounts.redeem_link(store, secret):
         return _begin_session(request, store, link.user, link.note, by="link")
     problem = "That link has been used or has expired. Use your password, or ask for a new link."
