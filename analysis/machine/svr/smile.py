@@ -2,6 +2,7 @@
 
 import functools
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -25,8 +26,10 @@ class SmileFunctionals:
     def __call__(self, speech: Speech) -> NDArray[np.float32]:
         # openSMILE casts to int16 without clipping, so +1.0 would wrap round to -1.0.
         samples = np.clip(speech.samples, -1, 32767 / 32768)
-        with _ONE_AT_A_TIME:
-            return np.ravel(_smile()(samples, speech.sample_rate_hz)).astype(np.float32)
+        # On the main thread, Ctrl-C would land in a callback from C, which swallows it.
+        with _ONE_AT_A_TIME, ThreadPoolExecutor(1) as aside:
+            values = aside.submit(_smile(), samples, speech.sample_rate_hz).result()
+        return np.ravel(values).astype(np.float32)
 
 
 @functools.cache

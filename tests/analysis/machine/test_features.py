@@ -1,4 +1,5 @@
 import shutil
+import signal
 from dataclasses import replace
 
 import numpy as np
@@ -89,6 +90,21 @@ def test_a_peak_at_full_scale_does_not_wrap_round():
     clipped = replace(speech, samples=speech.samples.clip(-1, 32767 / 32768))
     assert SmileFunctionals()(speech).shape == (6373,)
     np.testing.assert_array_equal(SmileFunctionals()(speech), SmileFunctionals()(clipped))
+
+
+def test_ctrl_c_inside_opensmile_is_not_taken_for_a_bad_clip():
+    speech = Speech(
+        np.random.default_rng(0).normal(0, 0.05, 480_000).astype(np.float32), 8000, 4000
+    )
+    SmileFunctionals()(replace(speech, samples=speech.samples[:8000]))
+    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_REAL, 0.05)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            SmileFunctionals()(speech)
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)
 
 
 def test_the_training_bandwidth_follows_the_sound(clips, workspace, tmp_path):
