@@ -57,7 +57,10 @@ def sheets_in(content: bytes, name: str) -> list[Sheet]:
 
 def decode_text(content: bytes, name: str) -> str:
     """Text in which every line ends in a line feed alone."""
-    match = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS).best()
+    # The first encoding that fits is wanted. Judged by how much a long sample looks like prose,
+    # valid UTF-8 that is full of symbols would lose to Windows-1252.
+    matches = charset_normalizer.from_bytes(content, steps=1, chunk_size=1, cp_isolation=_ENCODINGS)
+    match = matches.best()
     if match is None:
         raise InputError(
             f"{name} is not text in UTF-8, UTF-16 or Windows-1252: "

@@ -168,3 +168,10 @@ def test_merged_and_failed_cells_are_not_read_as_empty(tmp_path):
     book.active.merge_cells("B2:B3")
     book.save(tmp_path / "book.xlsx")
     assert read_table(tmp_path / "book.xlsx", COLUMNS)["age"].tolist() == ["30", "30", "#DIV/0!"]
+
+
+@given(st.lists(st.text("€£§±°½©™…–«»✓ßéñ佐藤Øab", min_size=1, max_size=8), min_size=1, max_size=4))
+@settings(max_examples=600)
+def test_utf_8_is_never_taken_for_another_encoding(names):
+    text = "path,speaker\n" + "".join(f"{name}.wav,{name}\n" for name in names)
+    assert sheets.decode_text(text.encode(), "table") == text
