@@ -29,7 +29,7 @@ def watch_dashboard(client: httpx.Client, leaving: threading.Event) -> None:
     version = ""
     while not leaving.wait(POLL_S):
         reply = client.get(
-            f"/api/admin/studies/{STUDY}/dashboard", headers={"If-None-Match": version}
+            f"/admin/studies/{STUDY}/live/dashboard", headers={"If-None-Match": version}
         )
         assert reply.status_code in (200, 304), reply.text
         version = reply.headers.get("ETag", version)
@@ -58,9 +58,7 @@ def main() -> None:
     parser.add_argument("--sqlite", action="store_true")
     given = parser.parse_args()
     gc.disable()  # the crowd's own pauses would be counted against the server
-    print(
-        "| Dashboards | Request | Count | Median, ms | p99, ms | Errors |\n|---|---|---|---|---|---|"
-    )
+    print("| Dashboards | Request | Count | Median, ms | p99, ms | Errors |\n" + "|---" * 6 + "|")
     for dashboards in (0, 5):
         with ExitStack() as stack:
             postgres = None if given.sqlite else stack.enter_context(Postgres())
