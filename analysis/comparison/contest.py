@@ -6,7 +6,7 @@ import numpy as np
 
 from ..human.intervals import Estimate, Floats
 from .errors import Errors
-from .panel_curve import PanelCurve, pooled_mae
+from .panel_curve import PanelCurve, pooled_distances
 
 # With fewer clips than this, a listener's own MAE says more about the clips than the listener.
 FEWEST_CLIPS_EACH = 5
@@ -50,7 +50,7 @@ def contest(listeners: Errors, model: Errors, panels: PanelCurve) -> Contest:
         n_listeners=int(np.count_nonzero(counted)),
         panels_beaten=panels_beaten,
         equal_panel_size=equal_size,
-        with_panel_mae=pooled_mae(listeners, model.clip_errors),
+        with_panel_mae=listeners.mean(pooled_distances(listeners, model.clip_errors)).within(0),
     )
 
 

@@ -78,7 +78,7 @@ class Errors:
     def covered(self) -> Mask:
         return self.counts > 0
 
-    @property
+    @cached_property
     def n_speakers(self) -> int:
         return len(np.unique(self.clips.speaker[self.covered]))
 

@@ -15,7 +15,7 @@ Verdict = Literal["too early", "no model", "model", "listeners", "unclear"]
 FEWEST_LISTENERS = 5
 FEWEST_SPEAKERS = 10
 SIGNIFICANCE = 0.05
-# A model that skipped the hard clips must not be called the best on the strength of the rest.
+# Whoever lacks more clips than this allows may have skipped the hard ones, so is not ranked.
 SMALLEST_SHARE_OF_CLIPS = 0.9
 
 

@@ -4,7 +4,7 @@ A model gets one clip at a time, so a panel does too. Pooling the listeners of a
 different clips would give the humans more speech than the machine had.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,9 @@ import pandas as pd
 from ..human.intervals import Estimate, Floats
 from ..human.judgments import Judgments, first_rows
 from ..human.panels import Panels, panels
+from .entrants import ALL_LISTENERS
 from .errors import Errors
+from .scores import Score, score
 
 # A size is left out until this share of the rated clips has that many listeners.
 SMALLEST_SHARE_OF_CLIPS = 0.5
@@ -54,15 +56,31 @@ def _over_speakers(drawn: Panels, size: int, listeners: Errors) -> tuple[float |
     return size, mae.value, mae.low, mae.high, errors.n_speakers
 
 
-def pooled_mae(listeners: Errors, model_errors: Floats | None = None) -> Estimate:
-    """The MAE of each clip's mean over all its listeners, or of that averaged with a model.
+def pooled_distances(listeners: Errors, model_errors: Floats | None = None) -> Floats:
+    """Each row's absolute error of the mean over its clip's listeners, or with a model too.
 
     A listener who guesses older moves the pooled error one way or the other, by its sign. Those
-    pulls sum to nothing within a clip, so they only widen the interval.
+    pulls are added: they sum to nothing within a clip, so they only widen the interval.
     """
     pooled, weight = listeners.clip_errors, 1.0
     pulls = listeners.value - pooled[listeners.clip]
     if model_errors is not None:
         pooled, weight = (pooled + model_errors) / 2, 0.5
     errors = pooled[listeners.clip]
-    return listeners.mean(np.abs(errors) + weight * np.sign(errors) * pulls).within(0)
+    return np.asarray(np.abs(errors) + weight * np.sign(errors) * pulls)
+
+
+def pooled_score(listeners: Errors) -> Score:
+    """Of each clip's mean estimate. Its line has no intervals, as they would ignore listeners."""
+    means = Errors.of_estimates(listeners.clips, listeners.clips.age + listeners.clip_errors)
+    alone, distances = score(ALL_LISTENERS, means), pooled_distances(listeners)
+    uniform = listeners.uniform_mean(distances)
+    return replace(
+        alone,
+        mae=listeners.mean(distances).within(0),
+        uniform_mae=uniform and uniform.within(0),
+        bias=listeners.mean(listeners.value),
+        slope=alone.slope and Estimate(alone.slope.value),
+        intercept=alone.intercept and Estimate(alone.intercept.value),
+        r=alone.r and Estimate(alone.r.value),
+    )

@@ -51,15 +51,19 @@ def score(who: Entrant, errors: Errors) -> Score:
 
 def clip_table(entrants: Mapping[Entrant, Errors]) -> pd.DataFrame:
     """For each `estimator` and clip: the mean `estimate`, and the mean `absolute_error`."""
-    parts = [
-        errors.clips.table.assign(
-            estimator=who.title,
-            estimate=errors.clips.age + errors.clip_errors,
-            absolute_error=errors.by_clip(errors.distance),
-        )[errors.covered]
-        for who, errors in entrants.items()
-    ]
-    return pd.concat(parts, ignore_index=True)
+    clips = next(iter(entrants.values())).clips
+    who, clip = np.nonzero([errors.covered for errors in entrants.values()])
+    signed = np.array([errors.clip_errors for errors in entrants.values()])
+    absolute = np.array([errors.by_clip(errors.distance) for errors in entrants.values()])
+    return (
+        clips.table.iloc[clip]
+        .reset_index(drop=True)
+        .assign(
+            estimator=pd.Categorical.from_codes(who, pd.Index([each.title for each in entrants])),
+            estimate=clips.age[clip] + signed[who, clip],
+            absolute_error=absolute[who, clip],
+        )
+    )
 
 
 def by_decade_and_sex(clips: pd.DataFrame) -> pd.DataFrame:
@@ -68,7 +72,6 @@ def by_decade_and_sex(clips: pd.DataFrame) -> pd.DataFrame:
     labelled = clips.assign(
         sex=clips["speaker_sex"].astype(object).fillna(NOT_GIVEN),
         decade=band_start(clips["speaker_age"], DECADE_YEARS),
-        estimator=pd.Categorical(clips["estimator"], clips["estimator"].unique()),
     )
     speakers = labelled.groupby([*groups, "speaker"])["absolute_error"].mean()
     table = speakers.groupby(groups).agg(mae="mean", speakers="size").reset_index()

@@ -5,7 +5,7 @@ listeners on exactly the clips that both have. Two constant guesses show what kn
 scores. Until somebody has rated a clip, the models are scored on the whole test set.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -18,10 +18,10 @@ from ..human.judgments import Judgments, JudgmentsLike, TooLittleData, prepare
 from ..human.panels import SPEAKER_DRAWS
 from ..plain import plain
 from .contest import Contest, contest
-from .entrants import ALL_LISTENERS, MIDDLE, ONE_LISTENER, Entrant, each_model, predictions_of
+from .entrants import MIDDLE, ONE_LISTENER, Entrant, each_model, predictions_of
 from .errors import Clips, Errors
 from .headline import Headline, headline
-from .panel_curve import panel_curve, pooled_mae
+from .panel_curve import panel_curve, pooled_score
 from .scores import Score, answer_counts, by_decade_and_sex, clip_table, error_shares, score
 from .uniformity import FARTHEST_FROM_UNIFORM, distance_from_uniform, range_of
 
@@ -55,6 +55,10 @@ class Comparison:
     answers: pd.DataFrame | None = field(repr=False)
 
     @property
+    def n_scored_clips(self) -> int:
+        return self.listeners.n_clips if self.listeners else self.n_test_clips
+
+    @property
     def far_from_uniform(self) -> bool:
         return self.distance_from_uniform > FARTHEST_FROM_UNIFORM
 
@@ -82,7 +86,7 @@ class Comparison:
                 f"{self.distance_from_uniform:.0%} of them would have to move to another 5-year "
                 "band. Plain MAE then rewards knowing which ages are common, so read uniform MAE."
             )
-        scored = self.listeners.n_clips if self.listeners else self.n_test_clips
+        scored = self.n_scored_clips
         notes += [
             f"{each.who.title} has estimates for only {each.n_clips:,} of the {scored:,} clips. "
             "It is scored, and set against the listeners, on those alone."
@@ -114,7 +118,8 @@ def compare(
     table = _with_true_ages(test_clips, rated, predictions)
     age_range = age_range or (rated.scale if rated else None) or range_of(table)
     whole = Clips.of(table, age_range)
-    clips = Clips.of(table[table["clip"].isin(_names(rated))], age_range) if rated else whole
+    heard = table["clip"].isin(_names(rated)) if rated else None
+    clips = whole if heard is None or heard.all() else Clips.of(table[heard], age_range)
     listeners = _listener_errors(rated, clips) if rated else None
     panels = panel_curve(rated, listeners, panel_draws, seed) if rated and listeners else None
 
@@ -137,7 +142,7 @@ def compare(
         n_listeners=len(rated.listeners) if rated else 0,
         n_judgments=len(rated) if rated else 0,
         listeners=score(ONE_LISTENER, listeners) if listeners else None,
-        all_listeners=_pooled_score(listeners) if listeners else None,
+        all_listeners=pooled_score(listeners) if listeners and listeners.counts.max() > 1 else None,
         panels=panels.table if panels else None,
         models=tuple(models),
         by_decade_and_sex=by_decade_and_sex(by_clip),
@@ -191,9 +196,3 @@ def _listener_errors(rated: Judgments, clips: Clips) -> Errors:
         name = rated.table["clip"].iloc[int(clip.argmin())]
         raise InputError(f"Listeners rated {name!r}, which is not among the test clips.")
     return Errors(clips, clip, rated.estimate - clips.age[clip], rated.listener)
-
-
-def _pooled_score(listeners: Errors) -> Score:
-    """Only the MAE's interval allows for other listeners; the rest are for these listeners."""
-    means = Errors.of_estimates(listeners.clips, listeners.clips.age + listeners.clip_errors)
-    return replace(score(ALL_LISTENERS, means), mae=pooled_mae(listeners))

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ..comparison import Comparison, PerceivedComparison, Score
-from ..comparison.entrants import ALL_LISTENERS, ONE_LISTENER
+from ..comparison.entrants import ALL_LISTENERS, MIDDLE, ONE_LISTENER
 from .figure import Figure, Spec
 from .marks import age_domain, category, chart, diagonal, layer, quantity, thinned, tooltip
 from .theme import INK, MUTED, colour
@@ -15,18 +15,21 @@ COARSE_YEARS = 3
 SIDE_PX = 210
 COLUMNS = 3
 TRUE_AGE = "True age (years)"
+OWN_COLOUR = {"field": "colour", "type": "nominal", "scale": None}
+"""The channel for a table that holds each row's colour."""
 
 
 def estimates_against_true_age(comparison: Comparison) -> Figure | None:
-    table = comparison.clip_estimates.replace(
-        {"estimator": {ONE_LISTENER.title: ALL_LISTENERS.title}}
+    table = comparison.clip_estimates
+    table = table[table["estimator"] != MIDDLE.title]
+    table["estimator"] = table["estimator"].cat.rename_categories(
+        {ONE_LISTENER.title: ALL_LISTENERS.title}
     )
     scores = [comparison.all_listeners] if comparison.all_listeners else []
     models = [each.score for each in comparison.models if each.score.who.kind != "middle"]
     scores += sorted(models, key=lambda each: each.who.is_constant)
-    if not scores:
+    if not scores and not comparison.listeners:
         return None
-    table = table[table["estimator"].isin([each.who.title for each in scores])]
     ends = [comparison.age_range.low, comparison.age_range.high - 1]
     domain = age_domain(table["speaker_age"], table["estimate"], ends)
     parts = [_clips(each, table, "speaker_age", TRUE_AGE, domain) for each in scores]
@@ -35,8 +38,8 @@ def estimates_against_true_age(comparison: Comparison) -> Figure | None:
     return Figure(
         "estimates-against-true-age",
         "Estimate against true age",
-        f"Everyone {comparison.scope}. Perfect estimates would lie on the dashed line; a "
-        f"flatter solid line means that all voices are pulled towards the middle.{_thinning(scores)}",
+        "Perfect estimates would lie on the dashed line. A flatter solid line means that every "
+        f"voice is pulled towards the middle.{_thinning(scores)}",
         widened(table, ["speaker", "clip", "speaker_age"], "estimate"),
         _side_by_side(parts),
     )
@@ -57,10 +60,13 @@ def estimates_against_perceived_age(comparison: PerceivedComparison) -> Figure:
 
 
 def widened(table: pd.DataFrame, keys: list[str], values: str) -> pd.DataFrame:
-    """One column for each estimator, with rows in the order of their first appearance."""
-    wide = table.pivot(index=keys, columns="estimator", values=values)
-    wide = wide[table["estimator"].unique()].rename_axis(columns=None).reset_index()
-    return table[keys].drop_duplicates().merge(wide)
+    """One column for each estimator, with rows and columns in the order of their appearance."""
+    row = table.groupby(keys, sort=False, dropna=False).ngroup().to_numpy()
+    column, names = pd.factorize(table["estimator"])
+    cells = np.full((row.max() + 1, len(names)), np.nan)
+    cells[row, column] = table[values]
+    firsts = table[keys].iloc[np.unique(row, return_index=True)[1]].reset_index(drop=True)
+    return firsts.join(pd.DataFrame(cells, columns=names.astype(str)))
 
 
 def part_title(text: str, subtitle: str | None = None) -> Spec:
@@ -122,5 +128,5 @@ def _side_by_side(parts: list[Spec]) -> Spec:
 
 
 def _thinning(scores: list[Score]) -> str:
-    many = max(each.n_clips for each in scores) > MOST_CLIPS
+    many = any(each.n_clips > MOST_CLIPS for each in scores)
     return f" Dots show {MOST_CLIPS} clips spread over the ages; figures use all." if many else ""

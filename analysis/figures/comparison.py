@@ -6,22 +6,24 @@ room, so that colour is never the only cue.
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..comparison import Comparison, Score
+from ..comparison.entrants import CONSTANT_KINDS, Entrant
+from ..comparison.headline import SMALLEST_SHARE_OF_CLIPS
 from ..comparison.scores import ERROR_BIN_YEARS
 from ..human import Estimate
-from .agreement import estimates_against_true_age, part_title, widened
+from ..plain import records
+from .agreement import OWN_COLOUR, estimates_against_true_age, part_title, widened
 from .figure import Figure
 from .marks import category, chart, coloured, layer, quantity, rule, tooltip
 from .theme import INK, MUTED, colour
 
 MAE_TITLE = "Mean absolute error (years)"
 SHOWN_PANELS = (2, 5, 10)
-# Beside scores on every rated clip, a panel must have heard nearly all of them too.
-SMALLEST_SHARE_OF_CLIPS = 0.9
 ROW_PX = 36
 WIDE = 640
 LINE_LABEL_GAP = 0.055  # As a share of the axis.
@@ -35,49 +37,65 @@ def comparison_figures(comparison: Comparison) -> list[Figure]:
 
 def standings(comparison: Comparison) -> Figure:
     """The one chart that answers the question."""
-    table = pd.DataFrame(
-        _standing_rows(comparison), columns=["estimator", "colour", "mae", "low", "high", "clips"]
-    ).sort_values("mae", kind="stable", ignore_index=True)
-    table = table.astype({"low": float, "high": float})
-    table["end"] = table["high"].fillna(table["mae"])
+    columns = ["estimator", "kind", "colour", "mae", "low", "high", "clips"]
+    rows = sorted(_standing_rows(comparison), key=lambda row: row[columns.index("mae")])
+    table = pd.DataFrame(rows, columns=columns).astype({"low": float, "high": float})
+    ends = table["high"].fillna(table["mae"])
     # Early intervals can be enormous, and must not squeeze the bars into nothing.
-    longest = min(table["end"].max(), 1.6 * table["mae"].max()) or 1
-    drawn = table.assign(end=table["end"].clip(upper=longest))
-    rows = category("estimator", axis=_NAMES_AXIS, scale={"paddingInner": 0.36})
-    mae = quantity("mae", f"{MAE_TITLE}: shorter is better", (0, longest * 1.1))
+    longest = min(ends.max(), 1.6 * table["mae"].max()) or 1
+    drawn = table.assign(
+        end=ends.clip(upper=longest), strength=np.where(table["kind"].isin(CONSTANT_KINDS), 0.4, 1)
+    )
+    who = category("estimator", axis=_NAMES_AXIS, scale={"paddingInner": 0.34, "paddingOuter": 0.2})
+    mae = quantity("mae", f"{MAE_TITLE}: shorter is better", (0, longest * 1.08))
     tips = [category("estimator", "Who"), *tooltip(mae="MAE", low="From", high="To", clips="Clips")]
+    paint = {"color": OWN_COLOUR, "opacity": quantity("strength", scale=None), "tooltip": tips}
+    whisker = layer(_WHISKER, drawn.dropna(), y=who, x=quantity("low"), x2={"field": "end"})
     layers = [
-        layer(
-            {"type": "bar", "cornerRadiusEnd": 4}, drawn, y=rows, x=mae, color=_OWN, tooltip=tips
-        ),
-        layer(_WHISKER, drawn.dropna(), y=rows, x=quantity("low"), x2={"field": "end"}),
-        layer(_VALUE, drawn, y=rows, x=quantity("end"), text=quantity("mae", format=".1f")),
+        layer({"type": "bar", "cornerRadiusEnd": 4}, drawn, y=who, x=mae, **paint),
+        whisker | {"mark": _WHISKER | {"color": "white", "strokeWidth": 4, "opacity": 0.75}},
+        whisker,
+        layer(_VALUE, drawn, y=who, x=quantity("end"), text=quantity("mae", format=".1f")),
     ]
     return Figure(
         "standings",
         "Who comes closest to the true age?",
-        f"Mean absolute error with 95% intervals, {comparison.scope}. A panel is the mean of "
-        "that many listeners. The two constant guesses never hear the voice.",
-        table.drop(columns=["colour", "end"]),
+        _standings_caption(comparison, set(table["kind"])),
+        table.drop(columns=["kind", "colour"]),
         chart(*layers, width=WIDE, height=ROW_PX * len(table)),
     )
 
 
-def _standing_rows(comparison: Comparison) -> list[tuple[object, ...]]:
-    def row(title: str, family: str, mae: Estimate, clips: int) -> tuple[object, ...]:
-        return title, colour(family), mae.value, mae.low, mae.high, clips
+def _standings_caption(comparison: Comparison, kinds: set[str]) -> str:
+    middle = f"{comparison.age_range.middle:g}"
+    return (
+        f"Mean absolute error with 95% intervals, {comparison.scope}."
+        + " A panel averages its listeners' guesses." * ("panel" in kinds)
+        + (
+            f" The grey bars never hear the voice: they guess the training mean, or {middle}."
+            if "null" in kinds
+            else f" The grey bar never hears the voice: it always guesses {middle}."
+        )
+    )
 
-    scored = comparison.listeners.n_clips if comparison.listeners else comparison.n_test_clips
-    rows = []
-    for each in _scores(comparison):
-        partly = f" ({each.n_clips:,} clips)" if each.n_clips < scored else ""
-        rows.append(row(each.who.title + partly, each.who.family, each.mae, each.n_clips))
-    if comparison.panels is not None:
-        panels = comparison.panels
-        whole = panels["clips"] >= SMALLEST_SHARE_OF_CLIPS * scored
-        for panel in panels[whole & panels["size"].isin(SHOWN_PANELS)].to_dict("records"):
-            mae = Estimate(panel["mae"], panel["low"], panel["high"])
-            rows.append(row(f"Panel of {panel['size']}", "panel", mae, panel["clips"]))
+
+def _standing_rows(comparison: Comparison) -> list[tuple[Any, ...]]:
+    def row(who: Entrant, mae: Estimate, clips: int, remark: str = "") -> tuple[Any, ...]:
+        return who.title + remark, who.kind, colour(who.family), mae.value, mae.low, mae.high, clips
+
+    scored = comparison.n_scored_clips
+    rows = [
+        row(
+            each.who, each.mae, each.n_clips, f" ({each.n_clips:,} clips)" * (each.n_clips < scored)
+        )
+        for each in _scores(comparison)
+    ]
+    for panel in [] if comparison.panels is None else records(comparison.panels):
+        if panel["size"] in SHOWN_PANELS and panel["clips"] >= SMALLEST_SHARE_OF_CLIPS * scored:
+            who = Entrant("panel", f"Panel of {panel['size']}", "panel")
+            rows.append(
+                row(who, Estimate(panel["mae"], panel["low"], panel["high"]), panel["clips"])
+            )
     return rows
 
 
@@ -106,7 +124,7 @@ def panel_curve(comparison: Comparison) -> Figure | None:
     name = {"type": "text", "align": "left", "x": "width", "dx": 7}
     layers = [
         layer(band, panels.dropna(), x=size, y=quantity("low"), y2={"field": "high"}),
-        layer(level, models, y=mae, color=_OWN, tooltip=tooltip(mae="MAE")),
+        layer(level, models, y=mae, color=OWN_COLOUR, tooltip=tooltip(mae="MAE")),
         layer(name, models, y=quantity("label_at"), text=category("estimator")),
         layer(line, panels, x=size, y=mae, tooltip=tips),
     ]
@@ -183,10 +201,10 @@ def error_distribution(comparison: Comparison) -> Figure | None:
     base = quantity("base", domain=(0, len(rows)), axis=None)
     tips = [*tooltip(error="Error"), quantity("share", "Share", format=".1%")]
     corners = {"x": error, "x2": {"field": "right"}, "y": base, "y2": {"field": "top"}}
-    name = {"type": "text", "align": "left", "x": 0, "dy": -20}
+    name = {"type": "text", "align": "right", "x": -8, "dy": -8, "limit": 130}
     layers = [
         layer({"type": "rule", "color": MUTED, "opacity": 0.35}, rows, y=base),
-        layer("rect", drawn, **corners, color=_OWN, tooltip=tips),
+        layer("rect", drawn, **corners, color=OWN_COLOUR, tooltip=tips),
         rule("x", 0),
         layer(name, rows, y=base, text=category("estimator")),
     ]
@@ -209,8 +227,7 @@ def _colours(scores: Sequence[Score]) -> dict[str, str]:
     return {each.who.title: colour(each.who.family) for each in scores}
 
 
-_OWN = {"field": "colour", "type": "nominal", "scale": None}
-_WHISKER = {"type": "rule", "color": INK, "strokeWidth": 1.5}
+_WHISKER = {"type": "rule", "color": INK, "strokeWidth": 1.5, "strokeCap": "round"}
 _VALUE = {"type": "text", "align": "left", "dx": 7, "fontSize": 14, "fontWeight": 600}
 _NAMES_AXIS = {
     "labelFontSize": 14,

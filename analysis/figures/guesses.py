@@ -3,6 +3,7 @@
 import pandas as pd
 
 from ..ages import AgeRange
+from .agreement import OWN_COLOUR
 from .figure import Figure
 from .marks import age_domain, category, chart, layer, quantity, tooltip
 from .theme import INK, colour
@@ -26,8 +27,7 @@ def guesses(
     names = pd.DataFrame({"name": [LISTENERS, *rows], "row": [0.3, *rows.values()]})
     row = quantity("row", domain=(-len(rows) - 0.6, top), axis=None)
     truth = pd.DataFrame({"estimate": true_ages, "name": "True age"})
-    own = {"field": "colour", "type": "nominal", "scale": None}
-    span = {"x": quantity("low"), "x2": {"field": "high"}, "y": row, "color": own}
+    span = {"x": quantity("low"), "x2": {"field": "high"}, "y": row, "color": OWN_COLOUR}
     layers = [
         layer({"type": "rule", "color": INK, "strokeDash": [4, 3]}, truth, x=age),
         layer(
@@ -38,7 +38,9 @@ def guesses(
         layer(
             {"type": "rule", "strokeWidth": 2, "opacity": 0.6}, marks.dropna(subset="low"), **span
         ),
-        layer(_DIAMOND, marks, x=age, y=row, color=own, tooltip=tooltip(estimate="Estimate")),
+        layer(
+            _DIAMOND, marks, x=age, y=row, color=OWN_COLOUR, tooltip=tooltip(estimate="Estimate")
+        ),
     ]
     table = pd.concat([models, answers.rename(columns={"listener": "estimator"})])
     most = answers["estimate"].value_counts().max()

@@ -5,13 +5,13 @@ import pandas as pd
 from ..ages import band_label, band_start
 from ..human.accuracy import NOT_GIVEN
 from ..human.judgments import DECADE_YEARS
-from .figure import Figure
+from .figure import Figure, Spec
 from .marks import by_sex, category, chart, layer, quantity, rule, thinned, tooltip
 from .theme import colour
 
 MOST_BARS = 120
 HEIGHT_PX = 200
-_WHOLE_NUMBERS = {"tickMinStep": 1, "format": "~r", "tickCount": 5}
+ADULT_DECADES = range(20, 70, DECADE_YEARS)
 
 
 def listeners_by_age_and_sex(listeners: pd.DataFrame) -> Figure:
@@ -23,11 +23,15 @@ def listeners_by_age_and_sex(listeners: pd.DataFrame) -> Figure:
     counts = pd.DataFrame(groups).groupby(list(groups), dropna=False, as_index=False).size()
     ages = [NOT_GIVEN if pd.isna(age) else band_label(age, DECADE_YEARS) for age in counts["start"]]
     table = pd.DataFrame({"age": ages, "sex": counts["sex"], "listeners": counts["size"]})
+    # Empty decades stay on the axis, since they are what a recruiter looks for.
+    known = [*ADULT_DECADES, *counts["start"].dropna().astype(int)]
+    decades = range(min(known), max(known) + 1, DECADE_YEARS)
+    axis = [*(band_label(start, DECADE_YEARS) for start in decades), *ages]
     bars = layer(
         {"type": "bar", "cornerRadiusEnd": 2},
         table,
-        x=category("age", "Listener's age (years)"),
-        y=quantity("listeners", "Listeners", axis=_WHOLE_NUMBERS),
+        x=category("age", "Listener's age (years)", scale={"domain": list(dict.fromkeys(axis))}),
+        y=_count("listeners", table["listeners"].max()),
         tooltip=tooltip(listeners="Listeners"),
         **by_sex(table["sex"]),
     )
@@ -50,7 +54,7 @@ def ratings_per_speaker(ratings: pd.Series, target: int = 0) -> Figure:
         x=category(
             "speaker", "Speakers, least rated first", axis={"labels": False, "ticks": False}
         ),
-        y=quantity("ratings", "Ratings", (0, max(most, target, 1) * 1.05), axis=_WHOLE_NUMBERS),
+        y=_count("ratings", max(most, target)),
         tooltip=[category("speaker", "Speaker"), *tooltip(ratings="Ratings")],
     )
     caption = f"Speakers have {fewest:,} to {most:,}." if fewest < most else f"All have {most:,}."
@@ -59,3 +63,8 @@ def ratings_per_speaker(ratings: pd.Series, target: int = 0) -> Figure:
         caption += f" The dashed line is the target of {target:,}, which {reached} have reached."
     picture = chart(bars, *([rule("y", target)] if target else []), height=HEIGHT_PX + 28)
     return Figure("ratings-per-speaker", "Ratings for each speaker", caption, table, picture)
+
+
+def _count(field: str, most: int) -> Spec:
+    """An axis of whole numbers, on which a first listener does not fill the chart."""
+    return quantity(field, field.capitalize(), (0, max(most, 4) * 1.05), axis={"tickCount": 4})

@@ -15,6 +15,7 @@ from concurrent.futures.process import BrokenProcessPool
 from functools import cache
 from typing import Any, TypeVar, TypeVarTuple
 
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from ..settings import Settings
@@ -72,6 +73,8 @@ def _begin() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     threadpool_limits(1)
+    # A refresh handles many small tables, on which Arrow's strings cost a quarter more time.
+    pd.set_option("mode.string_storage", "python")
     if hasattr(os, "nice"):
         os.nice(NICENESS)
 

@@ -18,8 +18,14 @@ from .columns import MEANINGS
 from .tables import export_table
 
 _SPEAKER_COLUMNS = {
-    "n": "int", "mean": "float", "sd": "float", "median": "float", "corrected": "float",
-    "speaker_age": "float", "speaker_sex": "str", "noisy": "bool",
+    "n": "int",
+    "mean": "float",
+    "sd": "float",
+    "median": "float",
+    "corrected": "float",
+    "speaker_age": "float",
+    "speaker_sex": "str",
+    "noisy": "bool",
 }
 _RATING_COLUMNS = {"estimate": "int", "listener_age": "int", "listener_sex": "str", "noise": "str"}
 

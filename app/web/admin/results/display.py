@@ -16,7 +16,7 @@ from voxage.analysis.report.tables import reml
 
 __all__ = ["colour", "reml"]
 
-ROWS_BEHIND_A_CHART = 150
+ROWS_BEHIND_A_CHART = 60
 _HEADINGS = {"mae": "MAE", "sd": "S.d.", "low": "95% from", "high": "to", "n": "Listeners"}
 
 
