@@ -240,7 +240,11 @@ class Text(Section):
         "en", "Language", "Of the listener's page. The Japanese is model-translated."
     )
     title: str = setting(
-        "", "Title", "Heads the first page. Empty is the standard one.", max_length=200
+        "",
+        "Title",
+        "Heads the first page. Empty is the standard.",
+        max_length=200,
+        pattern=ONE_LINE,
     )
     consent: str = setting(
         "",

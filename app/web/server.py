@@ -37,7 +37,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.state.store = store
     add_error_handlers(app)
 
-    app.include_router(listen.router)  # first, since routes are tried in order
+    for router in listen.routers:
+        app.include_router(router)
     app.include_router(health.router)
     app.include_router(admin.router)
     app.mount("/static", GZipMiddleware(StaticFiles(directory=APP_FOLDER / "static")))

@@ -50,3 +50,6 @@ class ListenerPage:
         if noise:
             self.page.get_by_label(noise).check()
         self.press("Next")
+
+    def personal_link(self):
+        return self.page.get_by_role("link", name="Delete my data").get_attribute("href")

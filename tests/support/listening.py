@@ -11,7 +11,7 @@ from voxage.app.services import corpora, studies
 from voxage.app.services.listening.headphones import ROUNDS
 from voxage.app.services.listening.sittings import hash_of
 from voxage.app.services.listening.sounds import tone_interval
-from voxage.app.tables.listening import listener
+from voxage.app.tables.listening import judgment, listener
 
 _numbers = itertools.count(1)
 
@@ -46,6 +46,14 @@ def small_study(store, config="", **options):
 def rows(store, query):
     with store.connect() as connection:
         return connection.execute(query).all()
+
+
+def listeners_of(store, study):
+    return rows(store, select(listener).where(listener.c.study_id == study.id).order_by("id"))
+
+
+def judgments_of(store, study):
+    return rows(store, select(judgment).where(judgment.c.study_id == study.id).order_by("trial_id"))
 
 
 def listener_row(store, token):

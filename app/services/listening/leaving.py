@@ -5,6 +5,7 @@ from sqlalchemy import delete, select
 from ...storage import Store
 from ...storage.engines import WAIT_S
 from ...tables.listening import listener
+from ...tables.statistics import mixed_model
 from ..errors import NotFoundError
 from ..studies import Study, mark_changed
 from . import places
@@ -29,6 +30,8 @@ def withdraw(store: Store, token: str) -> None:
     with turn_of(store, hand) as connection:
         places.change_listener(connection, hand.listener_id, excluded="withdrawn")
         connection.execute(delete(listener).where(listener.c.id == hand.listener_id))
+        # Stored statistics were computed with their answers. The worker makes them anew.
+        connection.execute(delete(mixed_model).where(mixed_model.c.study_id == hand.pool.study_id))
         mark_changed(connection, hand.pool.study_id)
     if store.is_sqlite:
         _empty_the_log(store)

@@ -18,7 +18,8 @@ async function main() {
   try {
     server.token = identity.read().token ?? (await resume()) ?? (await enrol());
     if (!server.token) return;
-    identity.write({ token: server.token });
+    identity.write({ token: server.token, enrolment: null });
+    notify("");
     await sit(new Memory(server.token));
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
@@ -39,26 +40,35 @@ const unless = (status) => (error) => {
 };
 
 async function resume() {
-  // With an enrolment of this browser's still unconfirmed, sending that again finds the sitting.
-  if (!isFromProlific || identity.read().requestKey) return null;
+  if (!isFromProlific || identity.read().enrolment) return null;
   return (await server.resume(ids).catch(unless(404)))?.token;
 }
 
 async function enrol() {
-  if (!settings.isOpen && !identity.read().requestKey) return end("closed", { isFromProlific });
-  if (!(await askConsent())) {
-    const nextPerson = isFromProlific ? null : () => location.reload();
-    return end("declined", { code: isFromProlific && settings.noConsentCode, isFromProlific, nextPerson });
+  if (!identity.read().enrolment) {
+    if (!settings.isOpen) return end("closed", { isFromProlific });
+    if (!(await askConsent())) return decline();
   }
   for (;;) {
-    const about = await askAboutListener();
-    // Kept before it is sent, so that a lost reply or a second tab leads to the same listener.
-    const requestKey = identity.read().requestKey ?? randomKey();
-    identity.write({ requestKey });
-    const reply = await server.enrol({ consent: true, ...about, ...ids, request_key: requestKey }).catch(unless(422));
-    notify(reply ? "" : words.page.refused);
-    if (reply) return reply.token;
+    const about = identity.read().enrolment ?? (await askAboutListener());
+    // Kept before it is sent, so that a lost reply, a reload or a second tab makes no second listener.
+    const { token, enrolment } = identity.read();
+    if (token) return token;
+    const request = enrolment ?? { consent: true, ...about, ...ids, request_key: randomKey() };
+    identity.write({ enrolment: request });
+    try {
+      return (await server.enrol(request)).token;
+    } catch (error) {
+      identity.write({ enrolment: null });
+      unless(422)(error);
+      notify(words.page.refused);
+    }
   }
+}
+
+function decline() {
+  const nextPerson = isFromProlific ? null : () => location.reload();
+  end("declined", { code: isFromProlific && settings.noConsentCode, isFromProlific, nextPerson });
 }
 
 const randomKey = () => [...crypto.getRandomValues(new Uint32Array(6))].map((n) => n.toString(16).padStart(8, 0)).join("");

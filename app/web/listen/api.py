@@ -3,25 +3,20 @@
 from typing import Annotated
 
 import anyio
-from fastapi import APIRouter, Depends, Path, Request
+from fastapi import APIRouter, Path, Request
 from fastapi.concurrency import run_in_threadpool
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import BaseModel, Field, StrictInt
 
 from ...services import listening
-from ...services.listening.forms import LARGEST_INTEGER
 from ...services.listening.headphones import ATTEMPTS, ROUNDS
 from ...services.listening.sounds import INTERVALS
 from ...services.studies import get_study
 from ..dependencies import StoreDep, StudyDep
 from ..pages import root_of
+from .parameters import Bearer, TrialId
 from .replies import EnrolmentReply, SittingReply, TrialReply, sitting_reply, trial_body
 
 router = APIRouter(prefix="/api", tags=["listeners"])
-
-_bearer = HTTPBearer(scheme_name="Listener token", description="The token that enrolment gave.")
-Bearer = Annotated[HTTPAuthorizationCredentials, Depends(_bearer)]
-TrialId = Annotated[int, Path(ge=0, le=LARGEST_INTEGER)]
 
 # Enrolments take turns at the study's lock. If a launch's crowd did its waiting in threads, it
 # would hold every thread and connection, and those who are already listening would wait too.
@@ -32,20 +27,6 @@ class HeadphoneChoices(BaseModel):
     choices: list[Annotated[StrictInt, Field(ge=1, le=INTERVALS)]] = Field(
         min_length=ROUNDS, max_length=ROUNDS, description="The interval with the tone, by round."
     )
-
-
-@router.put("/trials/{id}/judgment")
-async def submit_judgment(
-    id: TrialId, answer: listening.Answer, bearer: Bearer, store: StoreDep, request: Request
-) -> TrialReply:
-    """Store an answer and, after the commit, give the next trial or null.
-
-    The same answer again succeeds; another answer gets 409; one out of range gets 422.
-    """
-    token = bearer.credentials
-    # Async, with one explicit hop: FastAPI would spend a second thread on a plain function's reply.
-    sitting = await run_in_threadpool(listening.submit_judgment, store, token, id, answer)
-    return TrialReply(trial=trial_body(sitting, root_of(request)))
 
 
 @router.get("/trial")

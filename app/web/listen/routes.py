@@ -1,9 +1,5 @@
-"""The listener's routers, as one."""
+"""The listener's routers, busiest first, since a request tries them in order."""
 
-from fastapi import APIRouter
+from . import api, audio, judgments, pages, preview
 
-from . import api, audio, pages, preview
-
-router = APIRouter()
-for module in (api, audio, pages, preview):
-    router.include_router(module.router)
+routers = [module.router for module in (judgments, audio, api, pages, preview)]

@@ -1,11 +1,17 @@
+"""One server on each engine for all these tests. Each test opens a study of its own."""
+
 import pytest
 from fastapi.testclient import TestClient
 
+from voxage.app.settings import Settings
 from voxage.app.web.server import create_app
 
 
-@pytest.fixture
-def client(settings):
+@pytest.fixture(scope="package", params=["sqlite", "postgresql"])
+def client(request, tmp_path_factory):
+    on_sqlite = request.param == "sqlite"
+    url = None if on_sqlite else request.getfixturevalue("postgres").new_database()
+    settings = Settings(home=tmp_path_factory.mktemp("listening") / "home", database_url=url)
     with TestClient(create_app(settings)) as started:
         yield started
 

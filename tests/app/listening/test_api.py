@@ -7,9 +7,17 @@ from concurrent.futures import ThreadPoolExecutor
 import soundfile
 from sqlalchemy import select
 
-from tests.support.listening import ApiListener, draft_study, listener_row, rows, small_study
+from tests.support.listening import (
+    ApiListener,
+    draft_study,
+    judgments_of,
+    listener_row,
+    listeners_of,
+    rows,
+    small_study,
+)
 from voxage.app.services import studies
-from voxage.app.tables.listening import judgment, listener
+from voxage.app.tables.listening import judgment
 
 ANSWER = {"estimate": 41, "plays": 1, "listened_ms": 5200, "response_ms": 6100}
 
@@ -32,7 +40,8 @@ def test_a_script_can_take_both_papers_tests(client, store):
 
 
 def test_an_answer_is_stored_once_and_never_changed(client, store):
-    me = ApiListener.enrol(client, small_study(store))
+    study = small_study(store)
+    me = ApiListener.enrol(client, study)
     ids = []
     while me.trial:
         ids.append(me.trial["id"])
@@ -42,7 +51,7 @@ def test_an_answer_is_stored_once_and_never_changed(client, store):
         me.trial = replies[0].json()["trial"]
         assert me.put(ids[-1], estimate=42).status_code == 409
         assert me.put(ids[0], **ANSWER).json() == {"trial": me.trial}
-    assert rows(store, select(judgment.c.estimate)) == [(41,)] * 4
+    assert [each.estimate for each in judgments_of(store, study)] == [41] * 4
 
 
 def test_a_token_answers_only_the_trials_that_it_has_reached(client, store):
@@ -52,7 +61,7 @@ def test_a_token_answers_only_the_trials_that_it_has_reached(client, store):
     assert me.put(me.trial["id"] + 1, **ANSWER).status_code == 409
     assert ApiListener(client, "guess", None).put(me.trial["id"], **ANSWER).status_code == 401
     assert client.get("/api/trial").status_code == 401
-    assert not rows(store, select(judgment))
+    assert not judgments_of(store, study)
 
 
 def test_bad_input_is_refused_and_stores_nothing(client, store):
@@ -80,8 +89,8 @@ def test_bad_input_is_refused_and_stores_nothing(client, store):
         body = json.dumps({"consent": True} | change)
         reply = client.post(f"/api/studies/{study.name}/listeners", content=body, headers=headers)
         assert reply.status_code == 422, change
-    assert len(rows(store, select(listener))) == 1
-    assert not rows(store, select(judgment))
+    assert len(listeners_of(store, study)) == 1
+    assert not judgments_of(store, study)
 
 
 def test_closing_stops_enrolment_only(client, store):
