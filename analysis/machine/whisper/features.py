@@ -6,6 +6,7 @@ to disregard the words and how far to trust short speech. A row starts with its 
 """
 
 import functools
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -92,6 +93,8 @@ def shorten_pauses(frames: Frames, longest_pause_s: float) -> Frames:
 @functools.cache
 def _session(encoder: Encoder, folder: Path | None) -> Any:
     """One thread, because there is one process for each core."""
+    # Unless told before it is imported, onnxruntime reports its use to Microsoft.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
     options = onnxruntime.SessionOptions()

@@ -31,7 +31,7 @@ def build_network(weights: Weights, tapped_blocks: Sequence[int]) -> bytes:
     """
     graph = _Graph(weights)
     stream = graph.embed("spectrogram")
-    hidden = []
+    hidden: list[str] = []
     for block in range(max(tapped_blocks)):
         if hidden:
             stream = graph.add("Add", stream, graph.linear(hidden[-1], f"layers.{block - 1}.fc2"))

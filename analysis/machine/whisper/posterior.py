@@ -5,6 +5,7 @@ the question is turned round: what scores do unheard speakers of each age get? B
 flat prior then gives a distribution of ages, whose median is the estimate.
 """
 
+import functools
 from dataclasses import dataclass
 from typing import Self
 
@@ -39,9 +40,7 @@ class Likelihood:
         """Scores are standardised, and out of fold. Weights add up to the number of speakers."""
         centre = float(np.average(ages, weights=weights))
         scale = max(float(np.sqrt(np.cov(ages, aweights=weights, ddof=0))), 1)
-
-        def candidate(parameters: Floats) -> Self:
-            return cls(centre, scale, float(durations_s.max()), parameters)
+        candidate = functools.partial(cls, centre, scale, float(durations_s.max()))
 
         def cost(parameters: Floats) -> float:
             # The penalty keeps a few speakers from settling what only many can show.

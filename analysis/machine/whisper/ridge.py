@@ -55,7 +55,10 @@ class Ridge:
 def fit_ridge(
     features: Matrix, rows: Rows, penalties: Sequence[float] = PENALTIES
 ) -> tuple[Ridge, Floats]:
-    """The best penalty's fit, and its leave-one-speaker-out scores. Overwrites `features`."""
+    """The best penalty's fit, and how each row's score changes when its speaker is left out.
+
+    Standardises `features` in place.
+    """
     centres = features.mean(axis=0)
     features -= centres
     scales = np.sqrt(np.einsum("ij,ij->j", features, features) * features.shape[1] / len(features))
@@ -66,9 +69,10 @@ def fit_ridge(
         (_solve(gram, rows, penalty) for penalty in penalties),
         key=lambda solution: _correlation(solution[1], rows),
     )
-    coefficients = duals.astype(np.float32) @ features / scales
-    intercept = INTERCEPT_VARIANCE * duals.sum() - coefficients.astype(float) @ centres
-    return Ridge(coefficients, float(intercept)), scores
+    standard = Ridge(duals.astype(np.float32) @ features, INTERCEPT_VARIANCE * duals.sum())
+    coefficients = standard.coefficients / scales
+    intercept = standard.intercept - coefficients.astype(float) @ centres
+    return Ridge(coefficients, float(intercept)), scores - standard.score(features)
 
 
 def _solve(gram: Matrix, rows: Rows, penalty: float) -> tuple[Floats, Floats]:

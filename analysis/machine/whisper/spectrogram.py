@@ -25,8 +25,7 @@ def log_mel(samples: NDArray[np.float32]) -> NDArray[np.float32]:
     frames = sliding_window_view(padded, FRAME_SAMPLES)[:: SAMPLE_RATE_HZ // FRAMES_PER_S][:-1]
     power = np.abs(np.fft.rfft(frames * _HANN)) ** 2
     bels = np.log10(np.maximum(power @ _mel_filters(), 1e-10))
-    floored: NDArray[np.float32] = np.maximum(bels, bels.max() - DYNAMIC_RANGE_DB / 10)
-    return floored / 4 + 1
+    return np.asarray(np.maximum(bels, bels.max() - DYNAMIC_RANGE_DB / 10) / 4 + 1, np.float32)
 
 
 @functools.cache

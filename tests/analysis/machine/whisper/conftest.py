@@ -1,8 +1,13 @@
+import os
+
 import pytest
 
 from tests.support.needs import missing
 from voxage.analysis.errors import InputError
 from voxage.analysis.machine.whisper.encoders import ENCODERS, network_file
+
+# Some tests import onnxruntime themselves, before the model can switch its reports off.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
 def fetched(name):

@@ -23,7 +23,9 @@ def test_the_shortcut_equals_refitting_without_each_speaker(seed, penalty):
     def refit(kept):
         return Ridge(penalty).fit(standard[kept], targets[kept], weights[kept]).predict(standard)
 
-    ridge, scores = fit_ridge(features.copy(), Rows(speakers, targets, weights, weights), [penalty])
+    rows = Rows(speakers, targets, weights, weights)
+    ridge, changes = fit_ridge(features.copy(), rows, [penalty])
+    scores = ridge.score(features) + changes
     assert ridge.score(features) == pytest.approx(refit(speakers >= 0), abs=0.01)
     for speaker in range(12):
         own = speakers == speaker

@@ -11,7 +11,7 @@ from voxage.analysis.ages import AgeRange
 from voxage.analysis.corpus import audio, read_manifest
 from voxage.analysis.errors import InputError
 from voxage.analysis.machine.conditioning import condition
-from voxage.analysis.machine.whisper import estimator
+from voxage.analysis.machine.whisper import regression
 from voxage.analysis.machine.whisper.features import WhisperFeatures
 
 AGES = AgeRange(15, 80)
@@ -80,7 +80,7 @@ def test_a_model_refuses_an_encoder_that_it_was_not_trained_on(model, clips, wor
 def test_shards_learn_nearly_as_well_and_keep_their_intervals_honest(
     model, clips, settings, monkeypatch
 ):
-    monkeypatch.setattr(estimator, "CLIPS_PER_SHARD", 15)
+    monkeypatch.setattr(regression, "CLIPS_PER_SHARD", 15)
     _, sharded = machine.holdout("whisper", clips[:30], clips[30:], **settings)
     whole = model.predict(clips[30:], workspace=settings["workspace"])
     assert not sharded.table.equals(whole.table)
