@@ -32,8 +32,9 @@ def plain(value: object) -> Any:
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:
     """One dictionary for each row, with None for what is missing."""
     names = [str(name) for name in table.columns]
-    columns = [column.to_numpy(dtype=object, na_value=None).tolist() for _, column in table.items()]
-    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+    cells = table.to_numpy(dtype=object, copy=True)
+    cells[pd.isna(cells)] = None
+    return [dict(zip(names, row, strict=True)) for row in cells.tolist()]
 
 
 def keyed(table: pd.DataFrame, *keys: str) -> dict[str, Any]:

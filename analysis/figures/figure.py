@@ -18,6 +18,7 @@ Spec = dict[str, Any]
 
 FORMATS = ("svg", "png", "pdf")
 PRINT_PPI = 300
+HALF_PAGE_PIXELS = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,12 @@ class Figure:
             **self.chart,
             **({"title": self.mark} if self.mark else {}),
         }
+
+    @property
+    def wide(self) -> bool:
+        """Does it need a page's whole width? Charts side by side state none of their own."""
+        width = self.chart.get("width")
+        return not isinstance(width, int) or width > HALF_PAGE_PIXELS
 
     def marked(self, warning: str | None) -> Self:
         return replace(self, mark=warning)

@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from ..plain import records
 from .figure import Spec
 from .theme import MUTED, SEX_COLOURS
 
@@ -27,11 +26,19 @@ def layer(mark: str | Spec, table: pd.DataFrame, **encoding: Any) -> Spec:
     channels = [c for e in encoding.values() for c in (e if isinstance(e, list) else [e])]
     used = {channel.get("field") for channel in channels}
     columns = [name for name in table.columns if name in used]
-    return {"data": data(table[columns]), "mark": mark, "encoding": encoding}
+    return {"data": data(table, columns), "mark": mark, "encoding": encoding}
 
 
-def data(table: pd.DataFrame) -> Spec:
-    return {"values": records(table.round(4))}
+def data(table: pd.DataFrame, names: Sequence[str]) -> Spec:
+    """Rows for a chart, with no more digits than it can show."""
+    values = [_cells(table[name].to_numpy()) for name in names]
+    return {"values": [dict(zip(names, row, strict=True)) for row in zip(*values, strict=True)]}
+
+
+def _cells(values: NDArray[Any]) -> list[Any]:
+    cells = (values.round(4) if values.dtype.kind == "f" else values).astype(object)
+    cells[pd.isna(values)] = None
+    return list(cells)
 
 
 def quantity(

@@ -7,7 +7,8 @@ The t distribution has Satterthwaite's degrees of freedom. One pass over the row
 """
 
 from dataclasses import dataclass, replace
-from typing import Self
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -92,6 +93,9 @@ class Clusters:
         return cls(listener, speaker, pair if len(pairs) < len(pair) else None)
 
     def __getitem__(self, rows: Mask | Codes) -> "Clusters":
+        if rows.dtype == bool and rows.all():
+            return self
+
         def some(codes: Codes | None) -> Codes | None:
             return None if codes is None else codes[rows]
 
@@ -123,7 +127,7 @@ class Clusters:
         cell_means = np.bincount(cells, weights * numbers)
         mean = float(cell_means[totals > 0].mean())
         # A cell's only speaker has nobody to be compared with, so is compared with everyone.
-        speakers = np.bincount(kept._speaker_strata(cells), minlength=len(totals))
+        speakers = np.bincount(kept._speaker_strata, minlength=len(totals))
         centres = np.where(speakers > 1, cell_means, mean)[cells]
         return kept.interval(mean, weights * (numbers - centres) / np.count_nonzero(totals))
 
@@ -132,8 +136,12 @@ class Clusters:
         parts = [self._speaker_variance(influence)]
         shared = 0.0
         if self.listener is not None:
-            parts.append(_variance_of_sum(_totals(self.listener, influence)))
-            pairs = influence if self.pair is None else _totals(self.pair, influence)
+            parts.append(
+                _variance_of_sum(np.bincount(self.listener, influence)[self._listeners_present])
+            )
+            pairs: NDArray[Any] = influence
+            if self.pair is not None:
+                pairs = np.bincount(self.pair, influence)[np.bincount(self.pair) > 0]
             shared = _variance_of_sum(pairs)[0]
         variances, dfs = np.array(parts).T
         if dfs.min() < 1:
@@ -146,22 +154,31 @@ class Clusters:
         margin = float(t_margin(np.sqrt(variance), df))
         return Estimate(value, value - margin, value + margin, float(np.sqrt(variance)), float(df))
 
-    def _weights(self, by_speaker: bool) -> Floats:
-        if by_speaker:
-            return np.asarray(1 / np.bincount(self.speaker)[self.speaker])
-        return np.ones(len(self.speaker))
+    @cached_property
+    def _rows_per_speaker(self) -> Codes:
+        return np.bincount(self.speaker)
 
-    def _speaker_strata(self, stratum: Codes) -> Codes:
+    @cached_property
+    def _listeners_present(self) -> Codes:
+        return np.flatnonzero(np.bincount(np.asarray(self.listener)))
+
+    @cached_property
+    def _speaker_strata(self) -> Codes:
         """Each speaker's stratum: the highest, for one who was recorded at several ages."""
-        strata = np.full(self.speaker.max() + 1, -1)
-        np.maximum.at(strata, self.speaker, stratum)
+        strata = np.full(len(self._rows_per_speaker), -1)
+        np.maximum.at(strata, self.speaker, np.asarray(self.stratum))
         return strata[strata >= 0]
 
+    def _weights(self, by_speaker: bool) -> Floats:
+        if by_speaker:
+            return np.asarray(1 / self._rows_per_speaker[self.speaker])
+        return np.ones(len(self.speaker))
+
     def _speaker_variance(self, influence: Floats) -> tuple[float, float]:
-        totals = _totals(self.speaker, influence)
+        totals = np.bincount(self.speaker, influence)[self._rows_per_speaker > 0]
         if self.stratum is None or len(totals) < 2:
             return _variance_of_sum(totals)
-        strata = self._speaker_strata(self.stratum)
+        strata = self._speaker_strata
         size = np.bincount(strata)[strata]
         alone = size == 1
         centred = totals - np.where(alone, 0, np.bincount(strata, totals)[strata] / size)
@@ -169,10 +186,6 @@ class Clusters:
         return float(np.sum(centred**2 / kept)), round(min(kept.sum(), len(totals) - 1), 6)
 
 
-def _totals(codes: Codes, values: Floats) -> Floats:
-    return np.asarray(np.bincount(codes, values)[np.bincount(codes) > 0], dtype=float)
-
-
-def _variance_of_sum(totals: Floats) -> tuple[float, float]:
+def _variance_of_sum(totals: NDArray[Any]) -> tuple[float, float]:
     """The variance of a sum of independent totals, and its degrees of freedom."""
     return (len(totals) * float(totals.var(ddof=1)) if len(totals) > 1 else 0.0), len(totals) - 1

@@ -103,11 +103,14 @@ class Judgments:
 
     def factor(self, name: str) -> pd.Categorical:
         """`noise`, or the `_sex` or `_decade` of `speaker` or `listener`."""
-        return pd.Categorical(self.table[name]) if name in CHOICES else self._decades[name]
+        return self._factors[name]
 
     @cached_property
-    def _decades(self) -> dict[str, pd.Categorical]:
-        return {f"{side}_decade": self._decade(f"{side}_age") for side in ("speaker", "listener")}
+    def _factors(self) -> dict[str, pd.Categorical]:
+        factors = {
+            f"{side}_decade": self._decade(f"{side}_age") for side in ("speaker", "listener")
+        }
+        return factors | {name: pd.Categorical(self.table[name].array) for name in CHOICES}
 
     def _decade(self, column: str) -> pd.Categorical:
         starts = band_start(self.numbers(column), DECADE_YEARS)
@@ -192,13 +195,18 @@ def prepare(judgments: JudgmentsLike) -> Judgments:
         return judgments
     _require_answers(judgments)
     table = _typed(judgments)
-    listener, listeners = pd.factorize(judgments["listener"].astype(str), sort=True)
-    speaker, speakers = pd.factorize(judgments["speaker"].astype(str), sort=True)
+    listener, listeners = _numbered(judgments["listener"])
+    speaker, speakers = _numbered(judgments["speaker"])
     order = _fixed_order(table, speaker * len(listeners) + listener)
     table = table.take(order).reset_index(drop=True)
-    return Judgments(
-        table, pd.Index(listeners), pd.Index(speakers), listener[order], speaker[order]
-    )
+    return Judgments(table, listeners, speakers, listener[order], speaker[order])
+
+
+def _numbered(ids: pd.Series) -> tuple[Codes, pd.Index]:
+    """Numbers in the order of the ids as text, whatever type they came in."""
+    codes, distinct = pd.factorize(ids)
+    ranks, names = pd.factorize(pd.Index(distinct).astype(str), sort=True)
+    return ranks[codes], pd.Index(names)
 
 
 def _require_answers(table: pd.DataFrame) -> None:

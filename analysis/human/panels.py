@@ -128,7 +128,7 @@ def _distinct_picks(pools: Codes, largest: int, draws: int, rng: np.random.Gener
     picks = (rng.random((largest, draws, len(pools))) * left).astype(np.int32)
     for member in reversed(range(largest - 1)):
         picks[member + 1 :] += picks[member + 1 :] >= picks[member]
-    return picks.astype(np.intp)
+    return np.asarray(picks, dtype=np.intp)
 
 
 def _pseudo_errors(errors: Ratings, speaker_errors: Floats, size: int) -> tuple[Mask, Floats]:

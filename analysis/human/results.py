@@ -96,31 +96,14 @@ def analyze(
 ) -> HumanResults:
     """All the human statistics of both papers."""
     judgments, settings = prepare(judgments), settings or AnalysisSettings()
-    notes = _notes_on_the_rows(judgments)
-
-    def attempt(statistic: Callable[..., Result], *of: Any, **options: Any) -> Result | None:
-        try:
-            return statistic(*(of or [judgments]), **options)
-        except TooLittleData as reason:
-            notes.append(str(reason))
-            return None
-
-    def each_model(
-        fit: Callable[..., Result], names: Sequence[str], step: str
-    ) -> dict[str, Result]:
-        fitted = {}
-        for done, name in enumerate(names):
-            progress(step, done, len(names))
-            fitted[name] = attempt(fit, model=name)
-            progress(step, done + 1, len(names))
-        return {name: model for name, model in fitted.items() if model is not None}
-
-    scores = attempt(accuracy, scale=settings.scale)
-    variances = attempt(variance_components, quick=settings.quick)
+    run = _Run(judgments, _notes_on_the_rows(judgments), progress)
+    scores = run.attempt(accuracy, scale=settings.scale)
+    variances = run.attempt(variance_components, quick=settings.quick)
     labels = perceptual_labels(judgments, noisy_share=settings.noisy_share, variances=variances)
     draws = QUICK_SPEAKER_DRAWS if settings.quick else SPEAKER_DRAWS
-    sampler = partial(mcmc_model, draws=settings.mcmc_draws, seed=settings.seed, progress=progress)
-    sampled = settings.models if scores and _samples(scores, settings, notes) else ()
+    sampler = partial(mcmc_model, draws=settings.mcmc_draws, seed=settings.seed)
+    fitted = settings.models if scores else ()
+    sampled = fitted if scores and _samples(scores, settings, run.notes) else ()
     return HumanResults(
         judgments=judgments,
         settings=settings,
@@ -129,18 +112,45 @@ def analyze(
         slider_ends=slider_ends(judgments, settings.scale),
         labels=labels,
         noisy_share=noise_threshold(judgments, settings.noisy_share),
-        sd_curve=attempt(sd_curve, labels),
-        panels=attempt(
+        sd_curve=run.attempt(lambda _: sd_curve(labels)),
+        panels=run.attempt(
             panels, largest=settings.largest_panel, speaker_draws=draws, seed=settings.seed
         ),
         reliability=reliability(judgments, variances=variances) if variances else None,
         self_consistency=self_consistency(judgments),
-        models=each_model(mixed_model, settings.models, "Fitting the mixed models"),
-        posteriors=each_model(sampler, sampled, "Estimating them by MCMC"),
         screening=screen_listeners(judgments),
-        plan=attempt(plan, margins_years=settings.margins_years),
-        notes=tuple(dict.fromkeys(notes)),
+        plan=run.attempt(plan, margins_years=settings.margins_years),
+        models=run.each_model(mixed_model, fitted, "Fitting the mixed models"),
+        posteriors=run.each_model(sampler, sampled, "Sampling them by MCMC"),
+        notes=tuple(dict.fromkeys(run.notes)),
     )
+
+
+@dataclass(frozen=True)
+class _Run:
+    """Turns each statistic that the data cannot support into a note."""
+
+    judgments: Judgments
+    notes: list[str]
+    progress: Progress
+
+    def attempt(self, statistic: Callable[..., Result], **options: Any) -> Result | None:
+        try:
+            return statistic(self.judgments, **options)
+        except TooLittleData as reason:
+            self.notes.append(str(reason))
+            return None
+
+    def each_model(
+        self, fit: Callable[..., Result], names: Sequence[str], step: str
+    ) -> dict[str, Result]:
+        models = {}
+        for done, name in enumerate(names):
+            self.progress(step, done, len(names))
+            if model := self.attempt(fit, model=name):
+                models[name] = model
+            self.progress(step, done + 1, len(names))
+        return models
 
 
 def _samples(scores: Accuracy, settings: AnalysisSettings, notes: list[str]) -> bool:

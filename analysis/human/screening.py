@@ -4,11 +4,10 @@ A flag only advises: nobody is dropped here. No rule sees a true age, because ke
 listeners who happen to be right would flatter the humans.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 import pandas as pd
 
+from ..plain import records
 from .accuracy import group_lines, group_means
 from .intervals import Floats
 from .judgments import Judgments, JudgmentsLike, prepare
@@ -21,6 +20,14 @@ FEWEST_OTHERS = 2
 FARTHEST_DISTANCE = 3  # Times the median listener's.
 STANDARD_ERRORS = 3
 
+REASONS = {
+    "failed_attention": "failed attention checks ({failed_checks:.0f})",
+    "hardly_listened": "hardly listened ({brief_share:.0%} of answers within a second)",
+    "constant_answers": "nearly constant answers ({same_answer_share:.0%} the same, s.d. {sd:.1f})",
+    "far_from_others": "far from the other listeners ({distance:.0f} years on average)",
+    "unrelated_to_others": "does not follow the other listeners (r = {r_with_others:.2f})",
+}
+
 
 def screen_listeners(judgments: JudgmentsLike) -> pd.DataFrame:
     """One row for each listener: the measures, a column for each flag, `flagged` and `reasons`."""
@@ -28,9 +35,8 @@ def screen_listeners(judgments: JudgmentsLike) -> pd.DataFrame:
     flags = _flags(table)
     reasons = [""] * len(table)
     for name, raised in flags.items():
-        rows = np.flatnonzero(raised)
-        for row, listener in zip(rows, table.iloc[rows].to_dict("records"), strict=True):
-            reasons[row] += "; " * bool(reasons[row]) + REASONS[name](**listener)
+        for row, listener in zip(np.flatnonzero(raised), records(table[raised]), strict=True):
+            reasons[row] += "; " * bool(reasons[row]) + REASONS[name].format(**listener)
     return table.assign(**flags, flagged=np.any(list(flags.values()), axis=0), reasons=reasons)
 
 
@@ -96,14 +102,3 @@ def _flags(table: pd.DataFrame) -> dict[str, pd.Series]:
         "far_from_others": distance > FARTHEST_DISTANCE * max(distance.dropna().median(), 1),
         "unrelated_to_others": (r < typical_r / 2) & (shortfall > STANDARD_ERRORS),
     }
-
-
-REASONS: dict[str, Callable[..., str]] = {
-    "failed_attention": "failed attention checks ({failed_checks:.0f})".format,
-    "hardly_listened": "hardly listened ({brief_share:.0%} of answers within a second)".format,
-    "constant_answers": (
-        "nearly constant answers ({same_answer_share:.0%} the same, s.d. {sd:.1f} years)".format
-    ),
-    "far_from_others": "far from the other listeners ({distance:.0f} years on average)".format,
-    "unrelated_to_others": "does not follow the other listeners (r = {r_with_others:.2f})".format,
-}

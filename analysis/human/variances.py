@@ -74,7 +74,9 @@ def listener_biases(ratings: Ratings, variances: Variances) -> Floats:
 
     system = LinearOperator(
         (n_listeners, n_listeners),
-        lambda biases: by_listener(biases[ratings.listener]) + residual / variances.listener * biases,
+        lambda biases: (
+            by_listener(biases[ratings.listener]) + residual / variances.listener * biases
+        ),
         dtype=float,
     )
     return np.asarray(cg(system, by_listener(ratings.value), rtol=1e-9, M=diags_array(1 / own))[0])
@@ -100,9 +102,8 @@ def _moments(ratings: Ratings) -> tuple[float, float, float]:
         np.sum((values - values.mean()) ** 2),
     ]
     spread = [n - np.sum(counts**2) / n for counts in (ratings.per_speaker, ratings.per_listener)]
-    speaker, listener, residual = np.linalg.solve(
-        [[0, 1, 1], [1, 0, 1], [*spread, n - 1]], observed
-    )
+    expected = np.array([[0, 1, 1], [1, 0, 1], [*spread, n - 1]], dtype=float)
+    speaker, listener, residual = np.linalg.solve(expected, np.array(observed))
     return float(speaker), float(listener), max(float(residual), 0.0)
 
 

@@ -49,7 +49,7 @@ class SimulatedListener:
         self, sound_like: ArrayLike, age_range: AgeRange, rng: np.random.Generator
     ) -> NDArray[np.float64]:
         heard = rng.normal(np.asarray(sound_like) + self.bias, self.noise_sd)
-        return np.clip(np.round(heard), age_range.low, age_range.high)
+        return np.asarray(np.clip(np.round(heard), age_range.low, age_range.high))
 
 
 def apparent_age(true_age: float, rng: np.random.Generator) -> float:

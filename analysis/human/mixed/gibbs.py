@@ -8,7 +8,6 @@ matrix, and leaves successive draws nearly independent. All chains advance in th
 
 import numpy as np
 
-from ...progress import Progress, no_progress
 from ..intervals import Floats
 from .sums import Sums
 
@@ -74,20 +73,11 @@ class Chains:
         return np.linalg.solve(precision, jittered)[:, :, 0].T
 
 
-def sample(
-    sums: Sums,
-    *,
-    chains: int,
-    burn_in: int,
-    draws: int,
-    seed: int,
-    progress: Progress = no_progress,
-) -> Floats:
+def sample(sums: Sums, *, chains: int, burn_in: int, draws: int, seed: int) -> Floats:
     """Draws by step, parameter and chain. Coefficients come first, the residual variance last."""
     state, kept = Chains(sums, chains, np.random.default_rng(seed)), []
-    for step in range(1, burn_in + draws + 1):
+    for step in range(burn_in + draws):
         state.advance()
-        if step > burn_in:
+        if step >= burn_in:
             kept.append(np.vstack([state.beta, state.variances]))
-        progress("Sampling a posterior", step, burn_in + draws)
     return np.array(kept)

@@ -12,10 +12,9 @@ import pandas as pd
 
 from ...errors import InputError
 from ...plain import keyed, plain
-from ...progress import Progress, no_progress
 from ..intervals import Floats
 from ..judgments import JudgmentsLike
-from .design import design_of, not_fitted
+from .design import Design, design_of, not_fitted
 from .gibbs import sample
 from .reml import EXACT_FIT
 
@@ -23,6 +22,7 @@ CHAINS = 20
 BURN_IN = 200
 DRAWS = 10_000
 FEWEST_DRAWS = 1000
+MOST_DRAWS = 1_000_000
 WORST_R_HAT = 1.05
 
 
@@ -52,24 +52,14 @@ def mcmc_model(
     *,
     draws: int = DRAWS,
     seed: int = 0,
-    progress: Progress = no_progress,
 ) -> Posterior:
     """Sample "crossed", "speaker" or "listener". `draws` are kept, shared among the chains."""
-    if draws < FEWEST_DRAWS:
-        raise InputError(
-            f"{draws} draws are too few for an interval: ask for {FEWEST_DRAWS} or more."
-        )
+    if not FEWEST_DRAWS <= draws <= MOST_DRAWS:
+        raise InputError(f"MCMC keeps {FEWEST_DRAWS:,} to {MOST_DRAWS:,} draws, not {draws:,}.")
     design = design_of(judgments, model)
     steps, p = -(-draws // CHAINS), design.sums.n_fixed
-    if design.sums.least_squares()[1] == 0:
-        raise not_fitted(model, EXACT_FIT)
-    try:
-        chains = sample(
-            design.sums, chains=CHAINS, burn_in=BURN_IN, draws=steps, seed=seed, progress=progress
-        )
-    except np.linalg.LinAlgError:
-        raise not_fitted(model, "the data are too few to keep the chains from drifting") from None
-    table = summarise(chains, [*design.terms, *design.random, "residual"])
+    chains = _chains(design, steps, seed)
+    table = _summary(chains, [*design.terms, *design.random, "residual"])
     return Posterior(
         name=model,
         formula=design.formula,
@@ -83,7 +73,20 @@ def mcmc_model(
     )
 
 
-def summarise(chains: Floats, terms: list[str]) -> pd.DataFrame:
+def _chains(design: Design, steps: int, seed: int) -> Floats:
+    if not (squares := design.sums.least_squares()[1]):
+        raise not_fitted(design.name, EXACT_FIT)
+    try:
+        with np.errstate(over="raise", invalid="raise", divide="raise"):
+            chains = sample(design.sums, chains=CHAINS, burn_in=BURN_IN, draws=steps, seed=seed)
+    except (np.linalg.LinAlgError, FloatingPointError):
+        raise not_fitted(design.name, "with these data the MCMC chains drift without end") from None
+    if np.median(chains[:, -1]) < 1e-9 * squares / design.sums.n_rows:
+        raise not_fitted(design.name, EXACT_FIT)
+    return chains
+
+
+def _summary(chains: Floats, terms: list[str]) -> pd.DataFrame:
     """From draws by step, parameter and chain."""
     pooled = np.sort(chains.transpose(1, 0, 2).reshape(len(terms), -1), axis=1)
     total = pooled.shape[1]

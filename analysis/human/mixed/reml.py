@@ -130,8 +130,8 @@ def _improved(sums: Sums, point: Point) -> Point | None:
         # Near the optimum the deviance is lost in rounding, but its slopes at both ends are not.
         change = trial.deviance - point.deviance
         if abs(change) < 1e-9 * sums.n_rows:
-            change = (trial.gradient + point.gradient) @ (ratios - point.ratios) / 2
-        if change < 0.25 * min(point.gradient @ (ratios - point.ratios), 0):
+            change = float((trial.gradient + point.gradient) @ (ratios - point.ratios) / 2)
+        if change < 0.25 * min(float(point.gradient @ (ratios - point.ratios)), 0):
             return trial
         step = step / 2
     return None

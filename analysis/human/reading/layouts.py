@@ -50,6 +50,8 @@ def read_long(
 ) -> pd.DataFrame:
     """`notes` is told of every guess that was made and everything that was passed over."""
     table = _read(path, columns)
+    if table.empty:
+        raise InputError(f"{path.name} has a header but no rows.")
     if "estimate" not in table:
         return _melted(table, _row_side(table, rows, path.name), path.name, notes)
     if "listener" not in table:
@@ -77,7 +79,9 @@ def _read(path: Path, columns: Mapping[str, str]) -> pd.DataFrame:
         raise InputError(f"There is no column {unknown[0]!r} to fill: use {', '.join(COLUMNS)}.")
     # Under a name that no file has, so that the user's choice beats a column with our own name.
     chosen = {f"chosen as {name}": name for name in columns}
-    accepted = {alias: (columns[name],) for alias, name in chosen.items()}
+    accepted: dict[str, tuple[str, ...]] = {
+        alias: (columns[name],) for alias, name in chosen.items()
+    }
     accepted |= {name: headers for name, headers in COLUMNS.items() if name not in columns}
     table = read_table(path, accepted | _OTHER_COLUMNS)
     for alias, name in chosen.items():

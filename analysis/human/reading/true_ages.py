@@ -37,7 +37,7 @@ def with_true_ages(table: pd.DataFrame, source: Path, notes: list[str]) -> pd.Da
     names = table.reindex(columns=["speaker", "clip"], fill_value="")
     codes = names.groupby(["speaker", "clip"], sort=False).ngroup().to_numpy()
     distinct = list(names.drop_duplicates().itertuples(index=False, name=None))
-    found = [catalogue.find(speaker, clip) for speaker, clip in distinct]
+    found = catalogue.find_all(distinct)
     unlisted = sorted({s or c for (s, c), match in zip(distinct, found, strict=True) if not match})
     if not any(found):
         raise InputError(
@@ -99,27 +99,37 @@ class _Catalogue:
         self.name = name
         self.by_speaker: dict[str, list[Known]] = defaultdict(list)
         self.by_ending: dict[tuple[str, ...], list[Known]] = defaultdict(list)
-        for clip, *known in clips[["clip", "speaker", "age", "sex"]].itertuples(index=False):
-            speaker, age, sex = known
+        for clip, speaker, age, sex in clips[["clip", "speaker", "age", "sex"]].to_numpy():
             self.by_speaker[speaker].append((speaker, age, sex))
             for ending in _endings(clip):
                 self.by_ending[ending].append((speaker, age, sex))
 
-    def find(self, speaker: str, clip: str) -> Known | None:
-        if speaker in self.by_speaker:
-            of_clip = [known for known in self._clips(clip) if known[0] == speaker]
-            return self._only(of_clip or self.by_speaker[speaker], speaker)
-        name = clip or speaker
-        matches = self._clips(name)
-        if speaker and len({known[0] for known in matches}) > 1:
-            return None  # An unlisted speaker's sentence1.wav is nobody else's sentence1.wav.
-        matches = matches or self.by_speaker.get(_parts(name)[-1], [])
-        return self._only(matches, name) if matches else None
+    def find_all(self, judged: list[tuple[str, str]]) -> list[Known | None]:
+        """For each (speaker, clip). If any speaker's id is listed, ids are what the two share."""
+        if any(speaker in self.by_speaker for speaker, _ in judged):
+            return [self._by_id(speaker, clip) for speaker, clip in judged]
+        names = [clip or speaker for speaker, clip in judged]
+        endings = list(map(self._shared_ending, names))
+        # Once ann/1.wav is found by its folder, an unlisted bob/1.wav must not pass for it.
+        taken = {ending[start:] for ending in endings for start in range(1, len(ending))}
+        return [
+            None if ending in taken and ending != _endings(name)[0] else self._by_file(name, ending)
+            for name, ending in zip(names, endings, strict=True)
+        ]
 
-    def _clips(self, clip: str) -> list[Known]:
-        return next((self.by_ending[end] for end in _endings(clip) if end in self.by_ending), [])
+    def _shared_ending(self, clip: str) -> tuple[str, ...]:
+        return next((ending for ending in _endings(clip) if ending in self.by_ending), ())
 
-    def _only(self, matches: list[Known], name: str) -> Known:
+    def _by_id(self, speaker: str, clip: str) -> Known | None:
+        namesakes = self.by_ending.get(self._shared_ending(clip), [])
+        own = [known for known in namesakes if known[0] == speaker] if clip else []
+        return self._only(own or self.by_speaker.get(speaker, []), speaker)
+
+    def _by_file(self, name: str, ending: tuple[str, ...]) -> Known | None:
+        matches = self.by_ending.get(ending) or self.by_speaker.get(_parts(name)[-1], [])
+        return self._only(matches, name)
+
+    def _only(self, matches: list[Known], name: str) -> Known | None:
         """One answer from all the clips that a name could mean."""
         if len(speakers := sorted({known[0] for known in matches})) > 1:
             raise InputError(
@@ -132,4 +142,4 @@ class _Catalogue:
                 f"{self.name} gives {name!r} several ages ({', '.join(f'{a:g}' for a in dated)}): "
                 "give the judgments a clip column that names the recording."
             )
-        return next(iter(dated.values()), matches[0])
+        return next(iter(dated.values() or matches), None)

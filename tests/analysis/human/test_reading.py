@@ -1,0 +1,176 @@
+import json
+
+import pandas as pd
+import pytest
+
+from voxage.analysis import human
+from voxage.analysis.ages import AgeRange
+from voxage.analysis.errors import InputError
+from voxage.analysis.tables import write_table
+
+JSPSYCH = """\
+"rt","stimulus","response","trial_type","subject_id"
+"900","<p>Hello</p>"," ","html-keyboard-response","a"
+"800","audio/tone.mp3","1","audio-button-response","a"
+"4100","audio/ann.mp3","52","audio-slider-response","a"
+"null","audio/bob.mp3","null","audio-slider-response","a"
+"3900","<audio src='audio/bob.mp3'></audio>","28","html-slider-response","b"
+"700","<p>How was it?</p>","90","html-slider-response","b"
+"""
+MANIFEST = "path,speaker,age,sex\nwav/Ann.wav,s1,50,f\nwav/bob.wav,s2,30,m\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, manifest=None, **options):
+        (tmp_path / "answers.csv").write_text(text)
+        if manifest:
+            options["manifest"] = tmp_path / "ages.csv"
+            options["manifest"].write_text(manifest)
+        return human.read_judgments(tmp_path / "answers.csv", **options)
+
+    return read
+
+
+def rows(judgments, *more):
+    columns = ["listener", "speaker", "estimate", *more]
+    return list(judgments.table[columns].itertuples(index=False, name=None))
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "xlsx", "json"])
+def test_every_format_gives_the_same_results_as_the_table(paper, tmp_path, suffix):
+    table, path = paper[:200].assign(noise="low", rehearsal=True), tmp_path / f"answers.{suffix}"
+    if suffix == "json":
+        path.write_text(json.dumps(table.to_dict("records")))
+    else:
+        write_table(table, path)
+    live = human.AnalysisSettings.live()
+    expected = human.analyze(table, live).to_dict()
+    assert human.analyze(human.read_judgments(path), live).to_dict() == expected
+
+
+def test_ids_stay_text_and_headers_may_be_the_users_own(read):
+    found = read("My study\n\nRater;Talker;Perceived age;True age\n007;NA;34,5;40\n7;NA;20;40\n")
+    assert rows(found, "speaker_age") == [("007", "NA", 34.5, 40), ("7", "NA", 20, 40)]
+
+
+def test_a_chosen_column_beats_one_with_our_name(read):
+    text = "listener,speaker,estimate,second\na,x,20,30\n"
+    assert rows(read(text, columns={"estimate": "Second"})) == [("a", "x", 30)]
+
+
+def test_unusable_rows_are_reported_and_a_bad_detail_costs_no_row(read):
+    lines = ["a,x,40,old", "a,y,,", ",x,4,", "a,,5,", "b,x,ten,", "b,y,300,"]
+    found = read("\n".join(["listener,speaker,estimate,listener_age", *lines]))
+    assert rows(found) == [("a", "x", 40)]
+    assert [row.where for row in found.unusable] == [f"line {n}" for n in range(3, 8)]
+    assert "'300' is outside 0 to 120" in found.unusable[-1].problem
+    assert "line 2: listener_age 'old' is not a number" in found.notes[0]
+
+
+def test_answers_outside_a_stated_scale_are_unusable(read):
+    found = read("listener,speaker,estimate\na,x,40\na,y,99\n", scale=AgeRange(15, 80))
+    assert (len(found), len(found.unusable), found.scale) == (1, 1, AgeRange(15, 80))
+
+
+@pytest.mark.parametrize(
+    ("ages", "owner"),
+    [((1, 1, 2, 2), "listener_age"), ((1, 2, 1, 2), "speaker_age"), ((1, 2, 3, 4), None)],
+)
+def test_a_bare_age_goes_to_the_side_on_which_it_is_constant(read, ages, owner):
+    found = read(
+        "listener,speaker,estimate,age\na,x,9,{}\na,y,9,{}\nb,x,9,{}\nb,y,9,{}".format(*ages)
+    )
+    assert list(found.table.filter(like="age")) == ([owner] if owner else [])
+    assert "The column for age" in found.notes[0]
+
+
+def test_jspsych_screens_and_buttons_are_not_judgments(read):
+    found = read(JSPSYCH)
+    assert rows(found, "response_ms") == [("a", "ann", 52, 4100), ("b", "bob", 28, 3900)]
+    assert [row.where for row in found.unusable] == ["line 5"]
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("Listener,x,y\na,40,\nb,44,61\n", {}),
+        ("Speaker,a,b\nx,40,44\ny,,61\n", {}),
+        (",a,b\nx,40,44\ny,NA,61\n", {"rows": "speakers"}),
+        ("ID,x,y\na,40,\nb,44,61\n", {"columns": {"listener": "ID"}}),
+        ("Listener,Age,Remark,x,y,Mean\na,23,fun,40,,40\nb,31,,44,61,52\nMean,27,,42,61,46\n", {}),
+    ],
+)
+def test_wide_tables(read, text, options):
+    found = read(text, **options)
+    assert rows(found) == [("a", "x", 40), ("b", "x", 44), ("b", "y", 61)]
+    assert not found.unusable
+
+
+def test_a_bad_cell_of_a_wide_table_is_placed(read):
+    assert read("listener,x,y\na,40,4o\nb,44,61\n").unusable[0].where == "line 2, column y"
+
+
+def test_a_wide_column_that_holds_no_ages_is_named(read):
+    found = read("listener,x,seconds\na,40,400\nb,44,\n")
+    assert found.notes[-1] == "These rows or columns hold no judgments: 'seconds'."
+
+
+@pytest.mark.parametrize("text", [JSPSYCH, "listener,ann,bob\na,52,\nb,,28\n"])
+def test_ages_are_joined_by_file_name(read, text):
+    expected = [("a", "s1", 52, 50, "female"), ("b", "s2", 28, 30, "male")]
+    assert rows(read(text, MANIFEST), "speaker_age", "speaker_sex") == expected
+
+
+def test_ages_are_joined_by_speaker_and_the_unlisted_are_named(read):
+    found = read("listener,speaker,estimate\na,s1,40\na,s9,30\n", "Speaker;Age\ns1;50,5\n")
+    assert found.table["speaker_age"].tolist() == pytest.approx([50.5, float("nan")], nan_ok=True)
+    assert found.notes == ("ages.csv does not list 's9'.",)
+
+
+def test_a_speaker_recorded_twice_has_the_age_of_the_clip(read):
+    manifest = "path,speaker,age\n1990/s.wav,s,30\n2020/s.wav,s,60\n"
+    found = read("listener,speaker,clip,estimate\na,s,2020/s.wav,55\n", manifest)
+    assert found.table["speaker_age"].item() == 60
+    with pytest.raises(InputError, match="several ages"):
+        read("listener,speaker,estimate\na,s,55\n", manifest)
+
+
+def test_files_of_one_name_in_different_folders_are_kept_apart(read):
+    text = "listener,clip,estimate\na,x/1.wav,20\na,y\\1.wav,60\n"
+    manifest = "path,speaker,age\nc/x/1.wav,x,22\nc/y/1.wav,y,66\n"
+    assert list(read(text).speakers) == ["x/1", "y/1"]
+    assert read(text, manifest).table["speaker_age"].tolist() == [22, 66]
+    with pytest.raises(InputError, match="could be any of 'x', 'y'"):
+        read("listener,clip,estimate\na,1.wav,20\n", manifest)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "listener,clip,estimate\na,x/1.wav,20\na,z/1.wav,60\n",
+        "listener,speaker,clip,estimate\na,x,1.wav,20\na,z,1.wav,60\n",
+    ],
+)
+def test_an_unlisted_speaker_does_not_take_anothers_age_by_file_name(read, text):
+    found = read(text, "path,speaker,age\nx/1.wav,x,22\n")
+    assert pd.notna(found.table["speaker_age"]).tolist() == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "words"),
+    [
+        ("listener,speaker,years\na,x,4\n", {}, "--column estimate=HEADER"),
+        ("who,speaker,estimate\na,x,4\n", {}, "--column listener=HEADER"),
+        ("listener,what,years\na,1,4\na,2,5\n", {}, "is not wide, as 'a' has two rows"),
+        ("ID,x,y\na,40,50\n", {}, "--rows listeners"),
+        ("listener,x\n", {}, "a header but no rows"),
+        ("listener,speaker,estimate\na,x,old\n", {}, "no judgment that can be used"),
+        ("listener,x\na,4\n", {"columns": {"estimate": "nope"}}, "no column 'nope'"),
+        ("listener,x\na,4\n", {"columns": {"guess": "x"}}, "no column 'guess' to fill"),
+        ("listener,x\na,4\n", {"manifest": MANIFEST}, "lists none of the judged speakers"),
+    ],
+)
+def test_what_is_ambiguous_is_refused_with_the_fix(read, text, options, words):
+    with pytest.raises(InputError, match=words):
+        read(text, **options)
