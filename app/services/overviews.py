@@ -87,15 +87,15 @@ def speakers_by_age(store: Store, of: Corpus | Study) -> dict[str, Counter[str]]
         .subquery()
     )
     cell = clips.c["band", "listed", "sex"]
+    query = select(*cell, func.count(distinct(clips.c.id)).label("speakers")).group_by(*cell)
     with store.connect() as connection:
-        counts = connection.execute(select(*cell, func.count(distinct(clips.c.id))).group_by(*cell))
-        found = sorted(counts, key=lambda row: (row.listed is None, row.listed or ""))
+        found = connection.execute(query.order_by(clips.c.listed.nulls_last())).all()
     exact = [int(row.band) for row in found if row.band is not None]
     spanned = range(min(exact), max(exact) + 1) if exact else ()
     bands: dict[str, Counter[str]] = {band_label(n * BAND_YEARS): Counter() for n in spanned}
-    for band, listed, sex, speakers in found:
-        label = (listed or NOT_GIVEN) if band is None else band_label(band * BAND_YEARS)
-        bands.setdefault(label, Counter())[sex or NOT_GIVEN] += speakers
+    for row in found:
+        label = (row.listed or NOT_GIVEN) if row.band is None else band_label(row.band * BAND_YEARS)
+        bands.setdefault(label, Counter())[row.sex or NOT_GIVEN] += row.speakers
     return bands
 
 
@@ -104,7 +104,7 @@ def clip_page(store: Store, of: Corpus | Study, number: int = 1, search: str = "
     rows, belongs = _clips_of(of)
     query = select(
         *clip.c["id", "name"],
-        speaker.c.name,
+        speaker.c.name.label("speaker"),
         *clip.c["age", "age_band"],
         speaker.c.sex,
         *clip.c["duration_s", "sample_rate_hz"],
@@ -119,7 +119,7 @@ def clip_page(store: Store, of: Corpus | Study, number: int = 1, search: str = "
         pages = max(1, -(-matches // PAGE_SIZE))
         number = min(max(number, 1), pages)
         shown = query.order_by(*by_age, clip.c.id).offset((number - 1) * PAGE_SIZE).limit(PAGE_SIZE)
-        clips = [ClipRow(*row) for row in connection.execute(shown)]
+        clips = [ClipRow(**row._asdict()) for row in connection.execute(shown)]
     return ClipPage(clips, number, pages, matches)
 
 

@@ -46,9 +46,8 @@ _HEADINGS = {
 
 
 def add_error_handlers(app: FastAPI) -> None:
-    for kind in (InputError, HTTPException, RequestValidationError, ClientDisconnect):
-        app.add_exception_handler(kind, _answer)
-    for kind in STORAGE_FAILURES:
+    refusals = (InputError, HTTPException, RequestValidationError, ClientDisconnect)
+    for kind in (*refusals, *STORAGE_FAILURES):
         app.add_exception_handler(kind, _answer)
     # Whatever reaches this one is also logged, with its traceback.
     app.add_exception_handler(Exception, _answer)

@@ -108,10 +108,14 @@ def test_from_a_zip_of_recordings_to_a_table_of_labels(researcher, lab, voices, 
     researcher.press("Make a sign-in link")
     researcher.inspects("Sign-in link for colleague")
     assert researcher.faults == []
+    researcher.page.goto(f"{researcher.site}/admin/studies/mistyped")
+    researcher.inspects("There is no study named")
 
 
 def sign_in(researcher, store):
     page, password = researcher.page, "vowels drift with age"
+    page.goto(researcher.site)
+    researcher.inspects("Here to listen?")
     page.goto(researcher.site + link_for(store))
     researcher.inspects("How old do your speakers sound?")
     researcher.press("Choose a password")

@@ -5,12 +5,12 @@ arrives alone. So a file is recognised by how its path ends, but only when just 
 a recording in the wrong row would give a voice another speaker's age.
 """
 
-import shutil
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
-from voxage.analysis.corpus.files import FileFinder, entries
+from voxage.analysis.corpus.files import FileFinder, entries, is_recording
 from voxage.analysis.corpus.layouts import read_listing
 from voxage.analysis.errors import InputError
 from voxage.analysis.progress import Progress
@@ -40,8 +40,9 @@ def arrange_corpus(store: Store, upload: Upload, manifest: str, progress: Progre
         raise
     if manifest and manifest not in manifests_in(upload):
         raise InputError(f"The upload holds no manifest named {manifest!r}.")
-    source = upload.arranged / manifest
-    _bring_listed_files(source, _unwrapped(upload.arranged))
+    source, top = upload.arranged / manifest, _unwrapped(upload.arranged)
+    _place_new_recordings(upload.incoming, top, _listed_places(source))
+    _bring_missing_recordings(top, _listed_places(source))
     return source
 
 
@@ -67,24 +68,23 @@ def _is_spreadsheet(path: Path) -> bool:
 
 def _take_in(upload: Upload) -> None:
     if upload.arranged.exists():
-        _apply_corrections(upload)
+        _replace_manifests(upload.incoming, _unwrapped(upload.arranged))
     elif files_below(upload.incoming):
         upload.incoming.replace(upload.arranged)
     else:
         raise InputError("The upload holds no files.")
 
 
-def _apply_corrections(upload: Upload) -> None:
-    """A new file replaces its namesake, and a lone spreadsheet replaces the old manifest."""
-    arrived, top = files_below(upload.incoming), _unwrapped(upload.arranged)
-    if any(_is_spreadsheet(path) and path.parent == upload.incoming for path in arrived):
+def _replace_manifests(incoming: Path, top: Path) -> None:
+    """A lone spreadsheet replaces the old manifest, and any other text file its namesake."""
+    arrived = [path for path in files_below(incoming) if not is_recording(path)]
+    if any(_is_spreadsheet(path) and path.parent == incoming for path in arrived):
         for old in filter(_is_spreadsheet, entries(top)):
             old.unlink()
-    new = [path.relative_to(upload.incoming) for path in arrived]
+    new = [path.relative_to(incoming) for path in arrived]
     replaced = _pair_up(new, (path.relative_to(top) for path in files_below(top)))
     for path in new:
-        _move(upload.incoming / path, top / replaced.get(path, path))
-    shutil.rmtree(upload.incoming, ignore_errors=True)
+        _move(incoming / path, top / replaced.get(path, path))
 
 
 def _unwrapped(folder: Path) -> Path:
@@ -92,24 +92,35 @@ def _unwrapped(folder: Path) -> Path:
     return _unwrapped(inside[0]) if len(inside) == 1 and inside[0].is_dir() else folder
 
 
-def _bring_listed_files(source: Path, top: Path) -> None:
-    listing = read_listing(source)
-    home = listing.folders[0]
-    boundary = source if source.is_dir() else source.parent
+def _listed_places(source: Path) -> dict[Path, Path]:
+    """Where the reader will look for each path that is listed. Faults are left for it to name."""
+    try:
+        listing = read_listing(source)
+    except InputError:
+        return {}
+    home, boundary = listing.folders[0], source if source.is_dir() else source.parent
     finder = FileFinder(*(folder for folder in listing.folders if folder.is_relative_to(boundary)))
-    present, missing = set(), set()
+    places = {}
     for written in listing.rows["path"]:
-        try:
-            expected = confined_path(home, written)
-        except InputError:
-            continue  # the reader names this row
-        if (found := finder.find(written)).is_file():
-            present.add(found)
-        else:
-            missing.add(expected.relative_to(home))
-    spare = (path.relative_to(top) for path in files_below(top) if path not in present)
-    for wanted, found in _pair_up(missing, spare).items():
-        _move(top / found, home / wanted)
+        with suppress(InputError):
+            listed = confined_path(home, written).relative_to(home)
+            places[listed] = finder.find(written)
+    return places
+
+
+def _place_new_recordings(incoming: Path, top: Path, places: dict[Path, Path]) -> None:
+    new = [path.relative_to(incoming) for path in files_below(incoming)]
+    rows = _pair_up(new, places)
+    for path in new:
+        _move(incoming / path, places[rows[path]] if path in rows else top / path)
+
+
+def _bring_missing_recordings(top: Path, places: dict[Path, Path]) -> None:
+    in_place = set(places.values())
+    spare = (path.relative_to(top) for path in files_below(top) if path not in in_place)
+    for listed, found in _pair_up(places, spare).items():
+        if not places[listed].exists():
+            _move(top / found, places[listed])
 
 
 def _pair_up(paths: Iterable[Path], candidates: Iterable[Path]) -> dict[Path, Path]:

@@ -1,24 +1,30 @@
 """Studies as JSON: list, create, open, pause, close and rehearse."""
 
+import asyncio
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from urllib.parse import quote
 
 from fastapi import APIRouter, Depends, Request
 from fastapi.responses import Response
 from pydantic import BaseModel, Field
 
-from ...services import overviews, studies, tasks
+from ...protocol import build_protocol
+from ...services import corpora, overviews, studies, tasks
 from ...services.errors import ConflictError
 from ...services.studies import State, Study
 from ...storage import Store
 from ..dependencies import StoreDep, StudyDep
+from ..side_process import SideProcess
 from .access import require_viewer
 from .cookies import site_url
 from .uploads import TaskState
 
 api = APIRouter(prefix="/api/admin", tags=["studies"], dependencies=[Depends(require_viewer)])
 MOST_SIMULATED = 10_000
+FEW_CLIPS = 5_000
 
 
 @dataclass(frozen=True)
@@ -37,7 +43,9 @@ class StudySummary:
 class NewStudy(BaseModel):
     name: str
     corpus: str
-    preset: str | None = Field(None, description="huckvale (the default), minematsu or online.")
+    preset: str | None = Field(
+        default=None, description="huckvale (the default), minematsu or online."
+    )
     protocol: str = Field("", description="TOML, laid over the preset.")
     rehearsal: bool = False
 
@@ -49,6 +57,22 @@ class Simulation(BaseModel):
 
 def listener_link(request: Request, study: Study) -> str:
     return f"{site_url(request)}/s/{quote(study.name)}"
+
+
+def make_draft(store: Store, new: NewStudy, replacing: Study | None = None) -> Study:
+    """Choosing among very many clips takes seconds, which listeners must not be made to share."""
+    build_protocol(new.preset, new.protocol)  # an error's cause would not survive the other process
+    create = partial(
+        studies.create_study,
+        preset=new.preset,
+        config=new.protocol,
+        rehearsal=new.rehearsal,
+        replacing=replacing,
+    )
+    if overviews.totals(store, corpora.get_corpus(store, new.corpus)).clips <= FEW_CLIPS:
+        return create(store, new.name, new.corpus)
+    with closing(SideProcess(store.settings)) as side:
+        return asyncio.run(side.run(create, new.name, new.corpus))
 
 
 def refuse_while_opening(store: Store, study: Study) -> None:
@@ -65,10 +89,7 @@ def list_studies(request: Request, store: StoreDep) -> list[StudySummary]:
 @api.post("/studies", status_code=201)
 def create_study(request: Request, store: StoreDep, new: NewStudy) -> StudySummary:
     """Make a draft, and draw its test set."""
-    study = studies.create_study(
-        store, new.name, new.corpus, preset=new.preset, config=new.protocol, rehearsal=new.rehearsal
-    )
-    return get_study(request, store, study)
+    return get_study(request, store, make_draft(store, new))
 
 
 @api.get("/studies/{study}")

@@ -1,7 +1,6 @@
 """The form that creates a study, clones one, or edits a draft: in fields, or as TOML."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -24,7 +23,7 @@ from ..pages import page
 from .access import require_admin
 from .protocol_fields import Values, form_sections, with_other_preset, with_posted
 from .sign_in import go_to
-from .studies import refuse_while_opening
+from .studies import NewStudy, make_draft, refuse_while_opening
 
 pages = APIRouter(prefix="/admin", dependencies=[Depends(require_admin)], include_in_schema=False)
 
@@ -44,8 +43,9 @@ class StudyForm:
         return cls(name, corpus, rehearsal, protocol.to_toml(), protocol.model_dump())
 
     @property
-    def config(self) -> str | Values:
-        return self.values or self.toml
+    def config(self) -> str:
+        """The protocol as it was entered, slips and all."""
+        return tomli_w.dumps(self.values, multiline_strings=True) if self.values else self.toml
 
 
 async def _posted(request: Request) -> dict[str, str]:
@@ -101,14 +101,10 @@ def _answer(
     try:
         if intent != "save":
             return _form_page(request, store, _redrawn(form, as_toml=intent == "toml"), draft)
-        study = studies.create_study(
-            store,
-            form.name,
-            form.corpus,
-            config=form.config,
-            rehearsal=form.rehearsal,
-            replacing=draft,
+        new = NewStudy(
+            name=form.name, corpus=form.corpus, protocol=form.config, rehearsal=form.rehearsal
         )
+        study = make_draft(store, new, replacing=draft)
     except InputError as error:
         return _form_page(request, store, form, draft, error)
     return go_to(request, f"/admin/studies/{study.name}/setup")
@@ -129,10 +125,13 @@ def _redrawn(form: StudyForm, *, as_toml: bool) -> StudyForm:
     """A slip in a field can wait until saving, but only valid TOML can be turned into fields."""
     about = (form.name, form.corpus, form.rehearsal)
     if as_toml:
-        return StudyForm(*about, tomli_w.dumps(form.values or {}, multiline_strings=True), None)
-    with suppress(*([InputError] if form.values else [])):
+        return StudyForm(*about, form.config, None)
+    try:
         return StudyForm.showing(build_protocol(config=form.config), *about)
-    return form
+    except InputError:
+        if form.values is None:
+            raise
+        return form
 
 
 def _form_page(

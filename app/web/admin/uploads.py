@@ -20,8 +20,8 @@ _RAW_BODY = {
 
 
 class ExpectedSize(BaseModel):
-    size_bytes: int = Field(0, ge=0, lt=2**63)
-    files: int = Field(0, ge=0, lt=2**63)
+    size_bytes: int = Field(default=0, ge=0, lt=2**63)
+    files: int = Field(default=0, ge=0, lt=2**63)
 
 
 @dataclass(frozen=True)

@@ -107,6 +107,16 @@ def test_corrections_are_sent_alone(small_server):
     assert voices_by_age(small_server, upload) == {20: A, 70: B}
 
 
+def test_a_correction_that_fits_two_rows_goes_into_neither(small_server):
+    files = {"m.csv": manifest("young/1.wav,a,20", "old/1.wav,b,70"), "young/1.wav": A}
+    upload = send(small_server, files)
+    for correction in ({"1.wav": B}, {"old/1.wav": B}):
+        with pytest.raises(BadRows, match=r"old/1\.wav' was not found"):
+            voices_by_age(small_server, upload)
+        send(small_server, correction, upload)
+    assert voices_by_age(small_server, upload) == {20: A, 70: B}
+
+
 def test_one_of_several_kaldi_folders_can_be_chosen(small_server):
     files = {"WAVE/a.wav": A, "WAVE/b.wav": B}
     for part, name, age in (("train", "a", 20), ("test", "b", 70)):
@@ -182,12 +192,12 @@ def test_a_zip_damaged_anywhere_is_read_or_refused_with_a_message(small_server, 
         archive[data.draw(st.integers(0, len(archive) - 1))] = data.draw(st.integers(0, 255))
     upload = send(small_server, {"c.zip": bytes(archive)})
     try:
-        source = uploads.arrange_corpus(small_server, upload, "", no_progress)
-    except InputError as error:
-        message = str(error)
+        uploads.arrange_corpus(small_server, upload, "", no_progress)
+    except InputError:
+        assert not upload.folder.exists()
     else:
-        message = source.name
-    assert message
+        kept = {path.read_bytes() for path in receiving.files_below(upload.folder)}
+        assert kept <= {A[:200], b"b", b""}
 
 
 @given(st.lists(st.sampled_from(["..", ".", "/", "\\", "C:", "a", "\0", "é", "\ud800", " "])))

@@ -178,7 +178,8 @@ def test_cookies_are_guarded_and_keep_to_the_sub_path(sqlite_settings):
             assert client.get(path).status_code == 401
         reply = client.get("/age" + link_for(app.state.store))
     assert reply.headers["location"] == "/age/admin"
-    assert len(cookies := reply.headers.get_list("set-cookie")) == 2
+    cookies = reply.headers.get_list("set-cookie")
+    assert len(cookies) == 2
     for cookie in cookies:
         assert {"HttpOnly", "SameSite=lax", "Secure", "Path=/age"} <= set(cookie.split("; "))
 

@@ -89,6 +89,17 @@ def test_bad_rows_are_shown_as_text_and_mended_with_the_manifest_alone(admin, si
     assert admin.get(f"/api/admin/corpora/mine/clips/{clip['id']}/audio").content[:4] == b"fLaC"
 
 
+def test_recordings_alone_make_a_labelling_study(admin):
+    sent = upload(admin, {name: recording(name) for name in ("a.wav", "b.wav")})
+    assert do(admin, "corpora", name="bare", upload=sent)["state"] == "done"
+    assert "There are no exact ages" in admin.get("/admin/corpora/bare").text
+    assert "The speakers to be rated" in submit(admin, admin.get("/admin/new-study")).text
+    assert 'value="true"' not in admin.get("/admin/studies/bare/models").text
+    assert admin.post("/admin/corpora/bare/delete").status_code == 409
+    admin.post("/admin/studies/bare/delete")
+    assert "No recordings yet" in admin.post("/admin/corpora/bare/delete").text
+
+
 def test_overviews_count_speakers_not_clips(store, small_manifest):
     rows = ["0,a,24.9,f", "1,a,21,f", "2,b,30,m", "3,c,30,", "4,d,forties,m", "5,e_%,,m"]
     lines = [f"voice{row[0]}.wav{row[1:]}" for row in rows]
@@ -166,6 +177,12 @@ def test_a_draft_is_edited_whole_or_not_at_all(admin, site_store, small_corpus):
     assert studies.find_study(site_store, "taken") is None
     records.add_task(site_store, "open", "main", {})
     assert admin.post("/admin/studies/main/delete").status_code == 409
+
+
+def test_a_large_corpus_is_drawn_from_in_another_process(admin, small_corpus, monkeypatch):
+    monkeypatch.setattr("voxage.app.web.admin.studies.FEW_CLIPS", 0)
+    monkeypatch.setattr(studies, "select_clips", None)  # so that this process cannot do it
+    assert submit(admin, admin.get("/admin/new-study")).url.path == "/admin/studies/small/setup"
 
 
 def test_a_study_is_opened_frozen_paused_closed_and_cloned(admin, site_store, small_corpus):
