@@ -142,15 +142,11 @@ def print_listeners_table(client, study):
     for _ in range(ROUNDS):
         for dashboards, so_far in times.items():
             so_far += answer_latencies(client, study, dashboards, duration_s=8)
-    print(
-        "\n| Open dashboards | Answers | Median (ms) | p99 (ms) | p99 ratio |\n|---|---|---|---|---|"
-    )
+    print("\n| Open dashboards | Answers | Median (ms) | p99 (ms) | Ratio |\n" + "|---" * 5 + "|")
     for dashboards, seconds in times.items():
-        middle, p99 = np.percentile(seconds, [50, 99])
-        ratio = p99 / np.percentile(times[0], 99)
-        print(
-            f"| {dashboards} | {len(seconds)} | {1e3 * middle:.1f} | {1e3 * p99:.1f} | {ratio:.2f} |"
-        )
+        middle, p99 = 1e3 * np.percentile(seconds, [50, 99])
+        ratio = p99 / (1e3 * np.percentile(times[0], 99))
+        print(f"| {dashboards} | {len(seconds)} | {middle:.1f} | {p99:.1f} | {ratio:.2f} |")
 
 
 def main():

@@ -40,16 +40,16 @@ ALL_LISTENERS = Entrant("panel", "Mean of all listeners", "panel")
 MIDDLE = Entrant("middle", "Middle of the range", "middle")
 
 
-def model_entrant(name: str, kind: str) -> Entrant:
-    """
+def model_entrant(name: str, kind: str, target: str = "true") -> Entrant:
+    """Among the models of one target, different names give different titles.
+
     >>> [model_entrant(*each).title for each in [("svr", "svr"), ("v2", "svr"), ("ours", "x")]]
     ['SVR', 'SVR: v2', 'ours (imported)']
     """
     if kind not in MODEL_KINDS:
         return Entrant(name, f"{name} (imported)", "imported")
-    title = MODEL_KINDS[kind].title
-    named_after_kind = name in (kind, f"{kind}-perceived")
-    return Entrant(name, title if named_after_kind else f"{title}: {name}", kind)
+    title, usual_name = MODEL_KINDS[kind].title, kind + "-perceived" * (target == "perceived")
+    return Entrant(name, title if name == usual_name else f"{title}: {name}", kind)
 
 
 def predictions_of(predictions: pd.DataFrame, target: str) -> pd.DataFrame:
@@ -57,7 +57,10 @@ def predictions_of(predictions: pd.DataFrame, target: str) -> pd.DataFrame:
     if missing := [name for name in REQUIRED if name not in predictions]:
         found = ", ".join(map(str, predictions.columns))
         raise InputError(f"The predictions need a column {missing[0]!r}. They have: {found}.")
-    wanted = predictions["estimate"].notna() & (predictions.get("target", target) == target)
+    wanted = predictions["estimate"].notna()
+    if "target" in predictions:
+        # pandas reads a column that says only "true" as booleans.
+        wanted &= predictions["target"].isin([target, True] if target == "true" else [target])
     if (wanted & predictions["model"].isna()).any():
         raise InputError(
             "Some predictions have no model. pandas reads the name 'null' as missing: load the "
@@ -68,7 +71,7 @@ def predictions_of(predictions: pd.DataFrame, target: str) -> pd.DataFrame:
 
 
 def each_model(
-    predictions: pd.DataFrame, clips: pd.DataFrame
+    predictions: pd.DataFrame, clips: pd.DataFrame, target: str
 ) -> Iterator[tuple[Entrant, np.ndarray]]:
     """Each model's estimate for every clip, NaN where it has none.
 
@@ -81,4 +84,7 @@ def each_model(
             twice = estimates.index[estimates.index.duplicated()][0]
             raise InputError(f"The model {name!r} has two estimates for the {key} {twice!r}.")
         kind = rows["kind"].iloc[0] if "kind" in rows else str(name).removesuffix("-perceived")
-        yield model_entrant(str(name), kind), estimates.reindex(clips[key]).to_numpy(dtype=float)
+        yield (
+            model_entrant(str(name), kind, target),
+            estimates.reindex(clips[key]).to_numpy(dtype=float),
+        )

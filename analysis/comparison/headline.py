@@ -3,18 +3,22 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from ..human.intervals import Estimate
+import pandas as pd
+
+from ..human import Estimate, Reliability
 from .contest import Contest
 from .scores import Score
 
 if TYPE_CHECKING:
     from .true_age import Comparison
 
-Verdict = Literal["too early", "no model", "model", "listeners", "unclear"]
+Verdict = Literal["too early", "no model", "model", "listeners", "unclear", "labels"]
 
 FEWEST_LISTENERS = 5
 FEWEST_SPEAKERS = 10
 SIGNIFICANCE = 0.05
+NOTHING_YET = "Results will appear here as soon as the first answer arrives."
+NOBODY_YET = "Too early to tell: nobody has rated yet."
 # Whoever lacks more clips than this allows may have skipped the hard ones, so is not ranked.
 SMALLEST_SHARE_OF_CLIPS = 0.9
 
@@ -29,7 +33,7 @@ class Headline:
 def headline(comparison: "Comparison") -> Headline:
     listeners = comparison.listeners
     if listeners is None:
-        return Headline("too early", "Too early to tell: nobody has rated yet.", _alone(comparison))
+        return Headline("too early", NOBODY_YET, _alone(comparison))
     rivals = [
         (model.score, model.against_listeners)
         for model in comparison.models
@@ -53,6 +57,23 @@ def headline(comparison: "Comparison") -> Headline:
     return _verdict(*best, n_models=len(judged), uneven=uneven)
 
 
+def labels_headline(
+    labels: pd.DataFrame, reliability: Reliability | None, n_listeners: int
+) -> Headline:
+    """The answer where there are no true ages: what the labels are, and whether they hold."""
+    if reliability is None or n_listeners < FEWEST_LISTENERS or reliability.k < 2:
+        detail = "Labels become trustworthy once several listeners have rated each speaker."
+        return Headline("too early", "Too early to tell.", detail)
+    youngest, oldest, icc = labels["mean"].min(), labels["mean"].max(), reliability.icc_2_k
+    return Headline(
+        "labels",
+        f"{len(labels):,} speakers sound {youngest:.0f} to {oldest:.0f} years old, and their "
+        f"labels' reliability is {icc.value:.2f}.",
+        "Without true ages nobody is right or wrong, and what counts is how well listeners agree. "
+        "A reliability of 1 would mean that other listeners would give the very same labels.",
+    )
+
+
 def _enough(score: Score, contest: Contest) -> bool:
     return score.n_speakers >= FEWEST_SPEAKERS and contest.n_listeners >= FEWEST_LISTENERS
 
@@ -64,7 +85,7 @@ def _fairest(contest: Contest, uneven: bool) -> Estimate:
 def _alone(comparison: "Comparison") -> str:
     models = [each.score for each in comparison.models if not each.score.who.is_constant]
     if not models:
-        return "Listeners and models will appear here as soon as they have estimated an age."
+        return NOTHING_YET
     best = min(models, key=lambda each: (-each.n_clips, each.mae.value))
     return (
         f"Until they do, the models are scored on the whole test set, where {best.who.title} "
@@ -87,27 +108,32 @@ def _too_early(comparison: "Comparison", listeners: Score) -> Headline:
 def _verdict(model: Score, contest: Contest, *, n_models: int, uneven: bool) -> Headline:
     """A model's win must survive having been picked as the best, and any skew in the ages."""
     name, gap, fairest = model.who.title, contest.difference, _fairest(contest, uneven)
-    theirs, ours = f"{model.mae.value:.1f}", f"{contest.listeners_mae.value:.1f}"
-    detail = f"The difference is {_signed(gap.value)} years{_interval(gap)}"
-    detail += f", and {name} is the best of {n_models} models. " if n_models > 1 else ". "
-    detail += _standing(contest)
+    its, theirs = f"{model.mae.value:.1f}", f"{contest.listeners_mae.value:.1f}"
+    best = f", the best of {n_models} models," * (n_models > 1)
+    detail = f"{name}{best} is {_lead(gap)}. {_standing(contest)}"
     if all(_clear(each, SIGNIFICANCE / n_models) < 0 for each in (gap, fairest)):
-        sentence = (
-            f"{name} beats the average listener: it misses by {theirs} years, they by {ours}."
-        )
+        sentence = f"{name} beats a single listener, missing by {its} years against {theirs}."
         return Headline("model", sentence, detail)
     if all(_clear(each, SIGNIFICANCE) > 0 for each in (gap, fairest)):
-        sentence = f"The average listener beats {name}: they miss by {ours} years, it by {theirs}."
+        sentence = f"A single listener beats {name}, missing by {theirs} years against {its}."
         return Headline("listeners", sentence, detail)
     if _clear(gap, SIGNIFICANCE) != _clear(fairest, SIGNIFICANCE):
-        detail += (
-            " The test set's ages are uneven, and weighing all ages the same makes the difference "
-            f"{_signed(fairest.value)} years{_interval(fairest)}."
-        )
+        detail += f" The test set's ages are uneven: weighed evenly, it is {_lead(fairest)}."
     elif _clear(gap, SIGNIFICANCE):
         detail += f" The best of {n_models} models could be this far ahead by chance."
-    sentence = f"No clear winner: {name} misses by {theirs} years, the average listener by {ours}."
+    sentence = f"No clear winner: {name} misses by {its} years, and a single listener by {theirs}."
     return Headline("unclear", sentence, detail)
+
+
+def _lead(gap: Estimate) -> str:
+    """
+    >>> _lead(Estimate(-1.0, -2.5, 0.5))
+    '1.0 years ahead (95% interval −0.5 to 2.5)'
+    """
+    if gap.value > 0:
+        return f"{gap.value:.1f} years behind{_interval(gap)}"
+    ends = () if gap.low is None or gap.high is None else (-gap.high, -gap.low)
+    return f"{abs(gap.value):.1f} years ahead{_interval(Estimate(-gap.value, *ends))}"
 
 
 def _clear(difference: Estimate, significance: float) -> int:
@@ -119,12 +145,13 @@ def _clear(difference: Estimate, significance: float) -> int:
 
 
 def _standing(contest: Contest) -> str:
-    beaten = f"Here it came closer than {contest.listeners_beaten:,} of {contest.n_listeners:,}"
+    beaten = f"{contest.listeners_beaten:,}" if contest.listeners_beaten else "none"
+    sentence = f"On these clips it outdid {beaten} of the {contest.n_listeners:,} listeners"
     if contest.equal_panel_size:
-        return f"{beaten} listeners, and as close as a panel of {contest.equal_panel_size:.1f}."
+        return f"{sentence}, and matched a panel of {contest.equal_panel_size:.1f}."
     if contest.panels_beaten > 1:
-        return f"{beaten} listeners, and closer than a panel of {contest.panels_beaten}."
-    return f"{beaten} listeners."
+        return f"{sentence}, and a panel of {contest.panels_beaten}."
+    return f"{sentence}."
 
 
 def _interval(estimate: Estimate) -> str:

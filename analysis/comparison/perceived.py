@@ -50,7 +50,7 @@ def compare_perceived(
     clips = Clips.of(table)
     errors = {
         who: each
-        for who, estimates in each_model(predictions, clips.table)
+        for who, estimates in each_model(predictions, clips.table, "perceived")
         if (each := Errors.of_estimates(clips, estimates))
     }
     return PerceivedComparison(

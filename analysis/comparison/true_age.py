@@ -127,7 +127,7 @@ def compare(
     models = []
     scored = whole.numbers_of(clips.table["clip"])
     middle = (MIDDLE, np.full(len(whole), age_range.middle))
-    for who, estimates in [*each_model(predictions, whole.table), middle]:
+    for who, estimates in [*each_model(predictions, whole.table, "true"), middle]:
         if model := Errors.of_estimates(clips, estimates[scored]):
             errors[who] = model
             against = contest(listeners, model, panels) if listeners and panels else None

@@ -51,9 +51,8 @@ def estimates_against_perceived_age(comparison: PerceivedComparison) -> Figure:
     return Figure(
         "estimates-against-perceived-age",
         "Machine against perceived age",
-        "These models learnt from the listeners' labels, never the scored speaker's own, and are "
-        "judged by how well they agree with the listeners. True ages play no part."
-        + _thinning(list(comparison.models)),
+        "These models learnt from the listeners' labels, and are judged by how well they agree "
+        "with them. True ages play no part." + _thinning(list(comparison.models)),
         widened(table, ["speaker", "clip", "label"], "estimate"),
         _side_by_side([_clips(each, table, "label", title, domain) for each in comparison.models]),
     )

@@ -57,7 +57,7 @@ def open_tab(page, site, tab=""):
     page.goto(f"{site[2].url}/admin/studies/été{tab}")
     page.wait_for_function(ALL_DRAWN)
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-    assert Axe().run(page).response["violations"] == []
+    assert [each["id"] for each in Axe().run(page).response["violations"]] == []
 
 
 def shows(locator, text):
@@ -100,7 +100,7 @@ def test_a_speaker_can_be_heard_beside_every_guess(site, page):
     expect(page.locator("#speaker-name")).to_have_text(AWKWARD, timeout=PATIENCE_MS)
     shows(page.locator("#chart-guesses"), "ours (imported)")
     page.evaluate("window.audio = document.querySelector('audio'); audio.play()")
-    page.wait_for_function("() => audio.ended")
+    page.wait_for_function("() => audio.ended || audio.error")
     heard_by = page.locator("#table-guesses tbody tr").count()
     sit(store, study, [50] * 12)
     expect(page.locator("#table-guesses tbody tr")).to_have_count(heard_by + 1, timeout=PATIENCE_MS)

@@ -12,6 +12,7 @@ import pandas as pd
 
 from voxage.analysis import human
 from voxage.analysis.comparison import Comparison, PerceivedComparison, compare, compare_perceived
+from voxage.analysis.comparison.headline import NOBODY_YET, NOTHING_YET, Headline, labels_headline
 from voxage.analysis.figures import Figure, perception, recruitment
 from voxage.analysis.figures.agreement import estimates_against_perceived_age
 from voxage.analysis.figures.comparison import comparison_figures
@@ -54,6 +55,17 @@ class Findings:
             test_clips=records.test_clips,
             age_range=records.study.protocol.age_range,
             panel_draws=QUICK_SPEAKER_DRAWS if self.quick else SPEAKER_DRAWS,
+        )
+
+    @property
+    def headline(self) -> Headline:
+        if self.comparison:
+            return self.comparison.headline
+        if self.judgments and self.labels is not None:
+            return labels_headline(self.labels, self.reliability, len(self.judgments.listeners))
+        is_draft = self.records.study.state == "draft"
+        return Headline(
+            "too early", "This study is still a draft." if is_draft else NOBODY_YET, NOTHING_YET
         )
 
     @cached_property

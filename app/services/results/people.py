@@ -67,7 +67,7 @@ def model_estimates(predictions: pd.DataFrame) -> pd.DataFrame:
     """The predictions, with the `estimator` and `colour` that stand for each model."""
     titles, colours = {}, {}
     for name, kind, target in predictions[["model", "kind", "target"]].drop_duplicates().to_numpy():
-        who = model_entrant(name, kind)
+        who = model_entrant(name, kind, target)
         titles[name] = who.title + " (perceived age)" * (target == "perceived")
         colours[name] = colour(who.family)
     models = predictions["model"]

@@ -13,9 +13,9 @@ def run(judgments, *models):
 @pytest.mark.parametrize(
     ("noise_sd", "verdict", "start"),
     [
-        (3, "model", "Whisper beats the average listener"),
+        (3, "model", "Whisper beats a single listener"),
         (12, "unclear", "No clear winner"),
-        (30, "listeners", "The average listener beats Whisper"),
+        (30, "listeners", "A single listener beats Whisper"),
     ],
 )
 def test_a_winner_is_named_only_when_the_interval_leaves_out_zero(noise_sd, verdict, start):

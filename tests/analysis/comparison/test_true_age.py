@@ -1,3 +1,4 @@
+import io
 import itertools
 import json
 
@@ -116,6 +117,19 @@ def test_a_model_of_perceived_age_never_enters():
         predicted(judgments, "whisper", target="perceived"),
     )
     assert [each.score.who.name for each in quick(judgments, both).models] == ["svr", "middle"]
+
+
+def test_predictions_count_after_a_trip_through_csv():
+    judgments = simulated(5, 12)
+    saved = io.StringIO(predicted(judgments, "svr", target="true").to_csv())
+    assert quick(judgments, pd.read_csv(saved)).models[0].score.who.name == "svr"
+
+
+def test_two_runs_of_one_kind_keep_their_own_titles():
+    judgments = simulated(5, 12)
+    runs = [predicted(judgments, name, kind="svr") for name in ("svr", "svr-perceived")]
+    titles = [each.score.who.title for each in quick(judgments, together(*runs)).models]
+    assert titles[:2] == ["SVR", "SVR: svr-perceived"]
 
 
 def test_models_are_scored_on_the_whole_set_until_somebody_rates_and_then_on_what_was_rated():

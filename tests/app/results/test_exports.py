@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 
 from tests.support.comparisons import plain_mae
 from tests.support.listening import listener_row, small_study, write_tones
+from tests.support.needs import CHECKOUT
 from tests.support.results import EVERY_SPEAKER, add_model, rehearsed, sit
 from voxage.analysis import human
 from voxage.analysis.comparison import compare
@@ -114,6 +115,16 @@ def test_the_archive_explains_every_column_and_holds_no_platform_id_or_code(arch
     assert provenance["seeds"] == {"protocol": 0, "analysis": 0}
     assert {"voxage", "numpy"} <= set(provenance["versions"])
     assert set(MEANINGS) == {column for spec in TABLES.values() for column in spec.columns}
+
+
+def test_the_manual_has_every_table_and_column():
+    manual = (CHECKOUT / "docs" / "dashboard-and-exports.md").read_text()
+    for name, spec in TABLES.items():
+        columns = ", ".join(f"`{column}`" for column in spec.own_columns.split())
+        assert f"| `{name}` | {spec.summary[:-1]} | {columns} |" in manual
+    assert [
+        name for name in MEANINGS if f"| `{name}` | {MEANINGS[name][:-1]} |" not in manual
+    ] == []
 
 
 def test_every_table_figure_and_page_of_a_rehearsal_says_so(archive):

@@ -47,7 +47,7 @@ def test_every_tab_opens_at_every_stage_of_a_study(client, store):
     answer(store, token, [44])
     assert "So far 1 listener gave 1 judgment of 1 speaker" in dashboard_of(study)
     full = dashboard_of(rehearsed(store))
-    assert "ours (imported) beats the average listener" in full
+    assert "ours (imported) beats a single listener" in full
     assert "waits for a worker" in full
     assert full.count("data-spec=") == full.count("Table and downloads") == 7
     assert full.count("Rehearsal with simulated listeners") == 7

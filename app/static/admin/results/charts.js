@@ -6,6 +6,7 @@ const OFFSCREEN_DELAY_MS = 3000;
 const MOST_SVG_CHARACTERS = 120_000; // a larger chart is far quicker on a canvas
 const SMALLEST_PART_PX = 235;
 const PART_MARGIN_PX = 46; // for a part's own y axis
+const CORNER_NOTE = { orient: "bottom", anchor: "end", offset: 10, color: "#5b3f99" };
 
 const drawn = new WeakMap();
 let library;
@@ -52,6 +53,7 @@ async function redraw(holder) {
     const detail = item?.datum?.speaker;
     if (detail) holder.dispatchEvent(new CustomEvent("speaker", { detail, bubbles: true }));
   });
+  picture.ariaHidden = "true"; // the holder has the label, and the table has the numbers
   holder.replaceChildren(picture);
   holder.onpointerleave = () => document.getElementById("vg-tooltip-element")?.classList.remove("visible");
   old?.made.finalize();
@@ -76,7 +78,7 @@ function fitted(spec, width) {
   Object.assign(spec, { padding: 4, config: { ...spec.config, aria: false } });
   spec.config.font = getComputedStyle(document.body).fontFamily;
   // A rehearsal's warning goes in the corner here, since the page begins with it too.
-  if (spec.title) spec.title = { text: spec.title, orient: "bottom", anchor: "end", color: "#5b3f99" };
+  if (spec.title) spec.title = { text: spec.title, ...CORNER_NOTE };
   if (!spec.concat) return { ...spec, width, autosize: { type: "fit-x", contains: "padding" } };
 
   const most = Math.max(1, Math.floor(width / SMALLEST_PART_PX));

@@ -52,7 +52,7 @@ def table_behind(figure: Figure) -> Table:
 
 
 def table_of(rows: pd.DataFrame, caption: str) -> Table:
-    return Table(caption, rows.rename(columns=_heading), {"p": "p"})
+    return Table(caption, rows.rename(columns=_heading), {"p": "p", "Speaker age": "g"})
 
 
 def _heading(column: str) -> str:

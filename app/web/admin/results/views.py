@@ -102,6 +102,7 @@ def _listeners(store: Store, snapshot: Snapshot, _view: View) -> dict[str, Any]:
 def _results_json(snapshot: Snapshot, _view: View) -> dict[str, Any]:
     findings, mixed = snapshot.findings, snapshot.mixed
     return {
+        "headline": plain(findings.headline),
         "n_judgments": findings.n_judgments,
         "comparison": findings.comparison and findings.comparison.to_dict(),
         "perceived": findings.perceived and findings.perceived.to_dict(),
