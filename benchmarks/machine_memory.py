@@ -23,17 +23,20 @@ TEST_SPEAKERS = 20
 
 
 def write_excerpts(clips, n_clips, manifest):
-    rows, each = [], -(-n_clips // len(clips))
+    rows = []
     for clip in clips.itertuples():
         sound = audio.load(clip.path)
         rate_hz = sound.sample_rate_hz
-        for second in range(2, min(2 + each + 2, int(sound.duration_s))):
+        for second in range(int(sound.duration_s) - 1)[: min(15, n_clips - len(rows))]:
             path = manifest.parent / f"{clip.speaker}-{second}.wav"
             soundfile.write(path, sound.samples[second * rate_hz :][: rate_hz * 3 // 2], rate_hz)
             rows.append((path, clip.speaker, clip.age, clip.sex))
-    table = pd.DataFrame(rows, columns=["path", "speaker", "age", "sex"])
-    table.sample(n_clips, random_state=0).to_csv(manifest, index=False)
-    return manifest
+        if len(rows) == n_clips:
+            pd.DataFrame(rows, columns=["path", "speaker", "age", "sex"]).to_csv(
+                manifest, index=False
+            )
+            return manifest
+    raise SystemExit(f"The corpus gives only {len(rows):,} excerpts.")
 
 
 def peak_mb(command, home):

@@ -102,7 +102,7 @@ def speaker_distribution(
         table["Listeners"] = normal_density(table["age"].to_numpy(), age, sd)
         colours["Listeners"] = colour("listeners")
     lines = layer(
-        {"type": "line", "strokeWidth": 2.5},
+        {"type": "line", "strokeWidth": 2.5, "interpolate": "monotone"},
         table.melt("age", var_name="curve", value_name="density"),
         x=quantity("age", AGE, _ends(table)),
         y=quantity("density", DENSITY),
