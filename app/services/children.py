@@ -26,8 +26,9 @@ class Child:
             env=os.environ | settings.as_environment(),
             stdin=subprocess.PIPE,
             stderr=errors,
-            # Ctrl-C then reaches the parent alone, which stops its children in order.
-            start_new_session=True,
+            # Ctrl-C then reaches the parent alone, which stops its children in order. A new
+            # session would do that too, but Linux would then ignore the child's low priority.
+            process_group=0,
         )
 
     def wait(self, timeout_s: float) -> int | None:
