@@ -41,7 +41,7 @@ class Clips:
 
     def numbers_of(self, names: pd.Series) -> Codes:
         codes, distinct = pd.factorize(names)
-        return pd.Index(self.table["clip"]).get_indexer(distinct.astype(str))[codes]
+        return np.asarray(pd.Index(self.table["clip"]).get_indexer(distinct.astype(str))[codes])
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,7 +17,7 @@ from .entrants import Entrant, each_model, predictions_of
 from .errors import Clips, Errors
 from .scores import Score, clip_table, score
 
-OTHERS_MEAN = Entrant("middle", "Mean label of the other speakers", "middle")
+MEAN_LABEL = Entrant("middle", "Mean of all labels", "middle")
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +48,7 @@ def compare_perceived(
     if table["speaker"].nunique() < 2:
         raise TooLittleData("No model has estimated the perceived age of two labelled speakers.")
     clips = Clips.of(table)
+    mean_label = table.drop_duplicates("speaker")["speaker_age"].mean()
     errors = {
         who: each
         for who, estimates in each_model(predictions, clips.table, "perceived")
@@ -55,16 +56,11 @@ def compare_perceived(
     }
     return PerceivedComparison(
         models=tuple(score(who, each) for who, each in errors.items()),
-        constant=score(OTHERS_MEAN, Errors.of_estimates(clips, _others_mean(clips))),
+        constant=score(MEAN_LABEL, Errors.of_estimates(clips, np.full(len(clips), mean_label))),
         listener_mae=_listener_against_the_others(judgments, table["speaker"]),
         n_noisy_speakers=len(labels) - len(clean),
         clip_estimates=clip_table(errors).rename(columns={"speaker_age": "label"}),
     )
-
-
-def _others_mean(clips: Clips) -> np.ndarray:
-    labels = pd.Series(clips.age).groupby(clips.speaker).first().to_numpy()
-    return np.asarray((labels.sum() - clips.age) / (len(labels) - 1))
 
 
 def _listener_against_the_others(judgments: Judgments, speakers: pd.Series) -> float | None:

@@ -6,7 +6,7 @@ import pandas as pd
 from ..comparison import Comparison, PerceivedComparison, Score
 from ..comparison.entrants import ALL_LISTENERS, MIDDLE, ONE_LISTENER
 from .figure import Figure, Spec
-from .marks import age_domain, category, chart, diagonal, layer, quantity, thinned, tooltip
+from .marks import SQUARE, age_domain, category, chart, diagonal, layer, quantity, thinned, tooltip
 from .theme import INK, MUTED, colour
 
 MOST_CLIPS = 400
@@ -94,7 +94,7 @@ def _answers(score: Score, counts: pd.DataFrame, domain: tuple[int, int]) -> Spe
     if len(counts) > MOST_ANSWER_DOTS:
         coarse = (counts[["speaker_age", "estimate"]] / COARSE_YEARS).round() * COARSE_YEARS
         counts = coarse.assign(n=counts["n"]).groupby(list(coarse), as_index=False).sum()
-    darkest = float(max(counts["n"].quantile(0.98), 2))
+    darkest = max(float(counts["n"].quantile(0.98)), 2)
     faintest = 0.55 if len(counts) < 200 else 0.12
     shading = {"domain": [0, darkest], "range": [faintest, 0.95], "clamp": True}
     dots = layer(
@@ -123,6 +123,8 @@ def _part(score: Score, dots: Spec, targets: pd.Series, domain: tuple[int, int])
 
 
 def _side_by_side(parts: list[Spec]) -> Spec:
+    if len(parts) == 1:
+        parts = [parts[0] | {"width": SQUARE, "height": SQUARE}]
     return {"concat": parts, "columns": 2 if len(parts) == 4 else COLUMNS, "spacing": 28}
 
 

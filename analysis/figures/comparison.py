@@ -148,7 +148,7 @@ def _spread(heights: np.ndarray, gap: float) -> np.ndarray:
     order, steps = np.argsort(heights, kind="stable"), gap * np.arange(len(heights))
     moved = np.empty(len(heights))
     moved[order] = np.maximum.accumulate(heights[order] - steps) + steps
-    return moved - np.sum(moved - heights) / max(len(heights), 1)
+    return np.asarray(moved - np.sum(moved - heights) / max(len(heights), 1))
 
 
 def mae_by_decade_and_sex(comparison: Comparison) -> Figure | None:

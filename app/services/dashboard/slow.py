@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 import pandas as pd
-from sqlalchemy import ColumnElement, Row, delete, func, insert, select
+from sqlalchemy import ColumnElement, Row, delete, insert, select
 from sqlalchemy.exc import IntegrityError
 
 from voxage.analysis import human
@@ -15,17 +15,17 @@ from voxage.analysis.plain import plain
 
 from ...storage import Store
 from ...tables.base import now
-from ...tables.listening import judgment
 from ...tables.statistics import mixed_model
 from ..results import Records, read_records
-from ..results.answers import count_answers
+from ..results.answers import answered_since, count_answers
 from ..studies import Study, list_studies
 
 # While answers pour in, fitting takes at most a tenth of a core.
 SHORTEST_REST_S = 3
 REST_FOR_EACH_SECOND = 9
-# No commit takes this long, so a study that was this quiet before its fit need not be counted.
+# No commit takes this long. It spares counting the answers of finished studies every second.
 SETTLED = timedelta(minutes=5)
+_TABLES = ("coefficients", "f_tests", "contrasts")
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,24 +59,27 @@ def stored_model(store: Store, records: Records) -> StoredModel | None:
 
 def last_fitted_at(store: Store, study: Study) -> datetime | None:
     with store.connect() as connection:
-        return connection.scalar(select(mixed_model.c.read_at).where(_of(study)))
+        moment: datetime | None = connection.scalar(select(mixed_model.c.read_at).where(_of(study)))
+    return moment
 
 
 def _due(store: Store, study: Study) -> bool:
     marks = select(*mixed_model.c["revision", "n_answers", "read_at", "duration_s"])
-    newest = select(func.max(judgment.c.created_at)).where(judgment.c.study_id == study.id)
     with store.connect() as connection:
-        last, answered_at = (
-            connection.execute(marks.where(_of(study))).first(),
-            connection.scalar(newest),
-        )
+        last = connection.execute(marks.where(_of(study))).first()
         if last is None:
-            return answered_at is not None
+            return count_answers(connection, study.id) > 0
         if last.revision != study.revision:
             return True
-        if answered_at is None or answered_at < last.read_at - SETTLED or _resting(last):
+        if _resting(last) or not answered_since(connection, study.id, _unsettled_since(last)):
             return False
         return bool(count_answers(connection, study.id) != last.n_answers)
+
+
+def _unsettled_since(last: Row[*tuple[Any, ...]]) -> datetime:
+    """Soon after a fit, an older answer may still be committed. Later, only newer ones can be."""
+    read_at: datetime = last.read_at
+    return read_at - SETTLED if now() < read_at + SETTLED else read_at
 
 
 def _resting(last: Row[*tuple[Any, ...]]) -> bool:
@@ -115,7 +118,7 @@ def _heard(records: Records) -> list[int]:
 
 
 def _model_from(fit: dict[str, Any]) -> human.MixedModel:
-    tables = {name: pd.DataFrame(fit[name]) for name in ("coefficients", "f_tests", "contrasts")}
+    tables: dict[str, Any] = {name: pd.DataFrame(fit[name]) for name in _TABLES}
     return human.MixedModel(**fit | tables)
 
 

@@ -6,24 +6,29 @@ number of processes can each keep their own. Nothing here is safe to call from t
 
 import time
 from dataclasses import dataclass, field
+from datetime import timedelta
 from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from sqlalchemy import func, select
+from sqlalchemy import Connection, func, select
 
 from voxage.analysis.figures import Figure, recruitment
 from voxage.analysis.figures.accuracy import model_effects
 
 from ...storage import Store
+from ...tables.base import now
 from ...tables.listening import listener
 from ..results import Findings, Records, read_records
-from ..results.answers import count_answers
+from ..results.answers import answered_since, count_answers
 from ..runs import Run, list_runs
 from ..studies import Study
 from .slow import StoredModel, last_fitted_at, stored_model
 
 STUDIES_KEPT = 8
+# A study this small and this quiet is computed as in the report, to agree to the last digit.
+MOST_ANSWERS_IN_FULL = 10_000
+QUIET = timedelta(seconds=20)
 # Somebody who falls silent changes nothing in the database, so time itself is part of a version.
 SILENCE_CHECK_S = 30
 
@@ -78,32 +83,35 @@ def current_snapshot(store: Store, study: Study, *, max_age_s: float = 0) -> Sna
 def _refreshed(store: Store, study: Study, earlier: Snapshot | None) -> Snapshot:
     # The version is read first, so it can only be older than the records, and never hide a change.
     runs = list_runs(store, study)
-    version = (study, runs, last_fitted_at(store, study), *_turnout(store, study))
+    with store.connect() as connection:
+        n_answers = count_answers(connection, study.id)
+        quick = n_answers > MOST_ANSWERS_IN_FULL or answered_since(
+            connection, study.id, now() - QUIET
+        )
+        turnout = _turnout(connection, study)
+    version = (study, runs, n_answers, quick, turnout, last_fitted_at(store, study))
     if earlier and earlier.version == version:
         return earlier
-    if earlier and earlier.records.study.created_at != study.created_at:
-        earlier = None
     records = read_records(store, study, earlier.records if earlier else None)
-    findings = Findings(records, quick=True)
-    if earlier and _same_findings(earlier.records, records):
+    findings = Findings(records, quick)
+    if earlier and _same(earlier.findings, findings):
         findings = earlier.findings
     return Snapshot(version, records, findings, runs, stored_model(store, records))
 
 
-def _turnout(store: Store, study: Study) -> tuple[int, ...]:
+def _turnout(connection: Connection, study: Study) -> tuple[int, ...]:
     people = select(
         func.count(), func.count(listener.c.finished_at), func.count(listener.c.screened_out)
-    ).where(listener.c.study_id == study.id)
-    with store.connect() as connection:
-        started, finished, screened_out = connection.execute(people).one()
-        answers = count_answers(connection, study.id)
-    clock = int(time.monotonic() / SILENCE_CHECK_S) if started > finished + screened_out else 0
-    return started, finished, screened_out, answers, clock
+    )
+    started, *ended = connection.execute(people.where(listener.c.study_id == study.id)).one()
+    clock = int(time.monotonic() / SILENCE_CHECK_S) if started > sum(ended) else 0
+    return started, *ended, clock
 
 
-def _same_findings(earlier: Records, now: Records) -> bool:
+def _same(old: Findings, new: Findings) -> bool:
+    """Enrolments and a model's progress change the page, but no statistic."""
     return (
-        now.answers is earlier.answers
-        and now.study == earlier.study
-        and now.warning == earlier.warning
+        new.records.answers is old.records.answers
+        and (new.records.study, new.records.warning) == (old.records.study, old.records.warning)
+        and new.quick == old.quick
     )

@@ -56,6 +56,11 @@ def study_report(store: Store, findings: Findings) -> StudyReport:
     listeners = human.analyze(findings.judgments) if findings.judgments else None
     runs = [run for run in list_runs(store, records.study) if run.state == "done"]
     sections, methods = [], []
+    if excluded := records.turnout["excluded"]:
+        methods.append(
+            f"Before that analysis, {excluded:,} of the {len(records.listeners):,} listeners who "
+            "started had been excluded, for the reasons listed above."
+        )
     if findings.comparison:
         sections.append(comparison_section(findings.comparison))
         methods.append(TRUE_AGE_METHOD)

@@ -21,7 +21,7 @@ def export_table(store: Store, findings: Findings, name: str) -> pd.DataFrame:
     records = findings.records
     table = _BUILDERS[name](store, findings).assign(**records.marks)
     table = table.reindex(columns=list(columns_of(name, records.study.protocol)))
-    moments = {column: _in_utc(table[column]) for column in table if str(column).endswith("_at")}
+    moments = {column: _in_utc(table[column]) for column in table.columns if column.endswith("_at")}
     whole = {column: "Int64" for column in _WHOLE if column in table}
     return table.assign(**moments).astype(whole).reset_index(drop=True)
 

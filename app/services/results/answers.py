@@ -7,9 +7,10 @@ was committed long after its timestamp fails that count, and everything is read 
 """
 
 from datetime import datetime, timedelta
+from typing import Any
 
 import pandas as pd
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, exists, func, select
 
 from voxage.analysis.human.judgments import NOISE_LEVELS
 
@@ -18,17 +19,21 @@ from ...tables.listening import judgment, trial
 
 # Only speed depends on this: it is how long a commit may take before it costs a full read.
 OVERLAP = timedelta(seconds=3)
-TRIAL_KINDS = ("main", "practice", "repeat", "attention")
-_TYPES = {
+_TYPES: dict[str, Any] = {
     **dict.fromkeys(["trial_id", "listener_id", "study_clip_id", "position", "estimate"], int),
     **dict.fromkeys(["plays", "listened_ms", "response_ms"], float),
-    "kind": pd.CategoricalDtype(TRIAL_KINDS),
-    "noise": pd.CategoricalDtype(NOISE_LEVELS),
+    "kind": pd.CategoricalDtype(["main", "practice", "repeat", "attention"]),
+    "noise": pd.CategoricalDtype(list(NOISE_LEVELS)),
 }
 
 
 def count_answers(connection: Connection, study_id: int) -> int:
     return connection.execute(select(func.count()).where(_in_study(study_id))).scalar_one()
+
+
+def answered_since(connection: Connection, study_id: int, moment: datetime) -> bool:
+    recent = exists().where(_in_study(study_id), judgment.c.created_at >= moment)
+    return bool(connection.scalar(select(recent)))
 
 
 def read_answers(connection: Connection, study_id: int) -> pd.DataFrame:

@@ -34,7 +34,7 @@ def _unless_too_little(statistic: Callable[..., Result], *of: Any, **how: Any) -
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    """`quick` is for live use: it draws fewer random panels, and finds variances by moments."""
+    """`quick` is for live use: fewer random panels, and variances by moments."""
 
     records: Records
     quick: bool = False

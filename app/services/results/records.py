@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -108,6 +109,8 @@ class Records:
 def read_records(store: Store, study: Study, earlier: Records | None = None) -> Records:
     """Everything that results rest on. With `earlier`, only what has changed since is fetched."""
     read_at = now()
+    if earlier and earlier.study.created_at != study.created_at:
+        earlier = None  # a deleted draft, whose id this study was given
     with store.read() as connection:
         listeners = _read_listeners(connection, study)
         if earlier:
@@ -123,15 +126,15 @@ def read_records(store: Store, study: Study, earlier: Records | None = None) -> 
 
 
 # Names that repeat on many rows are categories, which are many times quicker to group by.
-_SEX = pd.CategoricalDtype(SEXES)
-_ABOUT_LISTENERS = {
+_SEX = pd.CategoricalDtype(list(SEXES))
+_ABOUT_LISTENERS: dict[str, Any] = {
     "listener": "category",
     "listener_age": float,
     "listener_sex": _SEX,
     "failed_checks": int,
     "simulated": bool,
 }
-_ABOUT_CLIPS = {
+_ABOUT_CLIPS: dict[str, Any] = {
     "speaker": "category",
     "speaker_age": float,
     "speaker_sex": _SEX,
@@ -141,7 +144,7 @@ _ABOUT_CLIPS = {
 
 
 def _rows(
-    table: pd.DataFrame, key: str, answers: pd.DataFrame, types: dict[str, object]
+    table: pd.DataFrame, key: str, answers: pd.DataFrame, types: dict[str, Any]
 ) -> pd.DataFrame:
     """The table's row for each answer."""
     positions = pd.Index(table[key]).get_indexer(pd.Index(answers[key]))

@@ -23,8 +23,7 @@ def test_models_are_scored_against_the_labels_of_speakers_who_are_not_noisy():
     assert score.r.value == pytest.approx(
         against_labels["estimate"].corr(against_labels["speaker_age"])
     )
-    others = (labels.sum() - labels) / 18
-    assert result.constant.mae.value == pytest.approx((labels - others).abs().mean())
+    assert result.constant.mae.value == pytest.approx((labels - labels.mean()).abs().mean())
     apart = answers.agg(lambda own: (own - (own.sum() - own) / 11).abs().mean())
     assert result.listener_mae == pytest.approx(apart.mean())
 

@@ -3,6 +3,7 @@ import io
 import json
 import re
 import zipfile
+from datetime import timedelta
 
 import audformat
 import openpyxl
@@ -19,11 +20,12 @@ from voxage.analysis.comparison import compare
 from voxage.analysis.errors import InputError
 from voxage.app.cli.main import cli
 from voxage.app.services import corpora, studies
-from voxage.app.services.dashboard import current_snapshot, refresh_slow_statistics
+from voxage.app.services.dashboard import current_snapshot, refresh_slow_statistics, snapshot
 from voxage.app.services.exclusions import decide
 from voxage.app.services.exports import FORMATS, export
 from voxage.app.services.exports.columns import MEANINGS, TABLES
 from voxage.app.services.exports.label_formats import spk2age
+from voxage.app.services.results import Findings, read_records
 from voxage.app.settings import Settings
 from voxage.app.storage import open_store
 
@@ -68,7 +70,7 @@ def command(study_and_store):
 
 
 def test_the_archive_the_dashboard_and_analyze_agree_with_plain_pandas(
-    study_and_store, archive, tmp_path
+    study_and_store, archive, tmp_path, monkeypatch
 ):
     study, store = study_and_store
     path = archive.extract("judgments.csv", tmp_path)
@@ -82,10 +84,10 @@ def test_the_archive_the_dashboard_and_analyze_agree_with_plain_pandas(
         == reported["comparison"]["listeners"]
     )
     refresh_slow_statistics(store)
+    monkeypatch.setattr(snapshot, "QUIET", timedelta(0))
     live = current_snapshot(store, study)
     shown = live.findings.comparison.to_dict()
-    assert shown["listeners"] == reported["comparison"]["listeners"]
-    assert shown["models"][0]["score"] == reported["comparison"]["models"][0]["score"]
+    assert shown == reported["comparison"]
     assert (
         json.loads(json.dumps(live.mixed.model.to_dict()))
         == reported["listeners"]["reml"]["crossed"]
@@ -101,6 +103,16 @@ def test_the_archive_the_dashboard_and_analyze_agree_with_plain_pandas(
     labels = pd.read_csv(archive.open("labels.csv"), index_col="speaker")[["n", "mean", "sd"]]
     plain = judgments.groupby("speaker")["estimate"].agg(n="size", mean="mean", sd="std")
     pd.testing.assert_frame_equal(labels, plain)
+
+
+def test_the_quick_way_for_busy_studies_differs_only_by_a_little(study_and_store):
+    records = read_records(*study_and_store[::-1])
+    quick, full = Findings(records, quick=True), Findings(records)
+    assert quick.comparison.listeners == full.comparison.listeners
+    panels = [each.comparison.panels["mae"].tolist() for each in (quick, full)]
+    assert panels[0] == pytest.approx(panels[1], abs=0.1)
+    iccs = [each.reliability.icc_2_k.value for each in (quick, full)]
+    assert iccs[0] == pytest.approx(iccs[1], abs=0.01)
 
 
 def test_the_archive_explains_every_column_and_holds_no_platform_id_or_code(archive):

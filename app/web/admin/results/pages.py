@@ -1,7 +1,7 @@
 """The tabs. Each live one is a frame around a fragment, which the browser keeps asking for."""
 
 import gzip
-from typing import Literal
+from typing import Any, Literal
 
 from fastapi import APIRouter, Request
 from fastapi.responses import Response
@@ -38,7 +38,7 @@ async def listeners_page(request: Request, study: StudyDep, live: LiveDep) -> Re
 
 @router.get("/studies/{study}/export")
 def export_page(request: Request, study: StudyDep) -> Response:
-    about = {"tables": TABLES, "formats": FORMATS, "site": site_url(request)}
+    about: dict[str, Any] = {"tables": TABLES, "formats": FORMATS, "site": site_url(request)}
     return page(request, "admin/results/export.html", study=study, **about)
 
 

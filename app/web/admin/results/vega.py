@@ -16,5 +16,6 @@ def bundle(store: Store) -> Body:
         import vl_convert
 
         with whole_file(path) as scratch:
-            scratch.write_bytes(gzip.compress(vl_convert.javascript_bundle().encode()))
+            script = vl_convert.javascript_bundle()  # type: ignore[call-arg]  # wrong in its stubs
+            scratch.write_bytes(gzip.compress(script.encode()))
     return Body(f'W/"{VERSION}"', path.read_bytes())
