@@ -11,16 +11,16 @@ from voxage.analysis.errors import InputError
 from voxage.analysis.figures.theme import colour
 from voxage.analysis.machine.kinds import MODEL_KINDS
 
-from ...services import overviews, runs, tasks, uploads
-from ...services.names import check_name
-from ...services.runs import Run, Target
-from ...services.studies import Study
-from ...storage import Store
-from ..dependencies import StoreDep, StudyDep
-from ..errors import status_of
-from ..pages import page
-from .access import require_viewer
-from .sign_in import go_to
+from ....services import overviews, runs, tasks, uploads
+from ....services.names import check_name
+from ....services.runs import Run, Target
+from ....services.studies import Study
+from ....storage import Store
+from ...dependencies import StoreDep, StudyDep
+from ...errors import status_of
+from ...pages import page
+from ..access import require_viewer
+from ..sign_in import go_to
 from .uploads import ShownTaskDep, TaskState
 
 pages = APIRouter(prefix="/admin/studies/{study}/models", include_in_schema=False)
@@ -151,7 +151,7 @@ def _models_page(
 ) -> Response:
     return page(
         request,
-        "admin/models.html",
+        "admin/setup/models.html",
         status=status_of(error) if error else 200,
         study=study,
         runs=runs.list_runs(store, study),

@@ -11,15 +11,15 @@ from pydantic import BaseModel, Field
 from voxage.analysis.corpus.audio import stimulus_flac
 from voxage.analysis.figures.theme import SEX_COLOURS
 
-from ...services import corpora, overviews, studies, tasks, uploads
-from ...services.corpora import Corpus
-from ...services.names import check_name
-from ...services.studies import Study
-from ...storage import Store
-from ..dependencies import StoreDep
-from ..pages import page
-from .access import require_admin, require_viewer
-from .sign_in import go_to
+from ....services import corpora, overviews, studies, tasks, uploads
+from ....services.corpora import Corpus
+from ....services.names import check_name
+from ....services.studies import Study
+from ....storage import Store
+from ...dependencies import StoreDep
+from ...pages import page
+from ..access import require_admin, require_viewer
+from ..sign_in import go_to
 from .uploads import ShownTaskDep, TaskState, UploadDep
 
 pages = APIRouter(prefix="/admin", include_in_schema=False)
@@ -116,7 +116,9 @@ def corpora_page(request: Request, store: StoreDep) -> Response:
     waiting = {upload.id for upload in uploads.open_uploads(store)}
     latest = {each.arguments["upload"]: each for each in tasks.list_tasks(store, "import")[::-1]}
     unfinished = [task for upload_id, task in latest.items() if upload_id in waiting]
-    return page(request, "admin/corpora.html", corpora=list_corpora(store), unfinished=unfinished)
+    return page(
+        request, "admin/setup/corpora.html", corpora=list_corpora(store), unfinished=unfinished
+    )
 
 
 @pages.get("/corpora/{corpus}")
@@ -125,7 +127,7 @@ def corpus_page(
 ) -> Response:
     used_by = [study for study in studies.list_studies(store) if study.corpus_id == corpus.id]
     views = clip_views(store, corpus, query)
-    return page(request, "admin/corpus.html", corpus=corpus, used_by=used_by, views=views)
+    return page(request, "admin/setup/corpus.html", corpus=corpus, used_by=used_by, views=views)
 
 
 @pages.post("/corpora/{corpus}/delete")
@@ -142,7 +144,7 @@ def upload_page(request: Request, store: StoreDep, task: ShownTaskDep) -> Respon
     upload = next((each for each in uploads.open_uploads(store) if each.id == upload_id), None)
     return page(
         request,
-        "admin/upload.html",
+        "admin/setup/upload.html",
         task=task,
         upload=upload,
         manifests=uploads.manifests_in(upload) if upload else [],

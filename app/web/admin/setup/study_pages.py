@@ -6,16 +6,16 @@ from urllib.parse import urlsplit
 from fastapi import APIRouter, Form, Request
 from fastapi.responses import Response
 
-from ...languages import wording
-from ...services import corpora, tasks
-from ...services.listening import expected_minutes, prolific_url
-from ...services.studies import Study, stop_enrolment
-from ..dependencies import StoreDep, StudyDep
-from ..pages import page
+from ....languages import wording
+from ....services import corpora, tasks
+from ....services.listening import expected_minutes, prolific_url
+from ....services.studies import Study, stop_enrolment
+from ...dependencies import StoreDep, StudyDep
+from ...pages import page
+from ..sign_in import go_to
 from . import studies as api
 from .corpora import ClipQueryDep, clip_views
 from .protocol_fields import form_sections
-from .sign_in import go_to
 from .uploads import ShownTaskDep
 
 pages = APIRouter(prefix="/admin", include_in_schema=False)
@@ -26,7 +26,7 @@ _THIS_COMPUTER = ("localhost", "127.0.0.1", "::1")
 @pages.get("/studies")
 def studies_page(request: Request, store: StoreDep) -> Response:
     studies, has_corpora = api.list_studies(request, store), bool(corpora.list_corpora(store))
-    return page(request, "admin/studies.html", studies=studies, has_corpora=has_corpora)
+    return page(request, "admin/setup/studies.html", studies=studies, has_corpora=has_corpora)
 
 
 @pages.get("/studies/{study}/setup")
@@ -36,7 +36,7 @@ def setup_page(
     link, text = api.listener_link(request, study), study.protocol.text
     return page(
         request,
-        "admin/setup.html",
+        "admin/setup/study.html",
         study=study,
         task=tasks.running_task(store, study.name, "open", "simulate") or task,
         link=link,

@@ -11,18 +11,18 @@ from pydantic import ValidationError
 
 from voxage.analysis.errors import InputError
 
-from ...protocol import PRESETS, Protocol, build_protocol
-from ...services import corpora, studies
-from ...services.errors import ConflictError
-from ...services.names import MAX_NAME_LENGTH
-from ...services.studies import Study
-from ...storage import Store
-from ..dependencies import StoreDep, StudyDep
-from ..errors import status_of
-from ..pages import page
-from .access import require_admin
+from ....protocol import PRESETS, Protocol, build_protocol
+from ....services import corpora, studies
+from ....services.errors import ConflictError
+from ....services.names import MAX_NAME_LENGTH
+from ....services.studies import Study
+from ....storage import Store
+from ...dependencies import StoreDep, StudyDep
+from ...errors import status_of
+from ...pages import page
+from ..access import require_admin
+from ..sign_in import go_to
 from .protocol_fields import Values, form_sections, with_other_preset, with_posted
-from .sign_in import go_to
 from .studies import NewStudy, make_draft, refuse_while_opening
 
 pages = APIRouter(prefix="/admin", dependencies=[Depends(require_admin)], include_in_schema=False)
@@ -143,7 +143,7 @@ def _form_page(
 ) -> Response:
     return page(
         request,
-        "admin/study_form.html",
+        "admin/setup/study_form.html",
         status=status_of(error) if error else 200,
         form=form,
         draft=draft,

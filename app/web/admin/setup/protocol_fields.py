@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
-from ...protocol import Protocol
+from ....protocol import Protocol
 
 Values = dict[str, Any]
 """A protocol as nested dictionaries. Unlike a `Protocol`, it may hold what was mistyped."""

@@ -11,15 +11,15 @@ from fastapi import APIRouter, Depends, Request
 from fastapi.responses import Response
 from pydantic import BaseModel, Field
 
-from ...protocol import build_protocol
-from ...services import corpora, overviews, studies, tasks
-from ...services.errors import ConflictError
-from ...services.studies import State, Study
-from ...storage import Store
-from ..dependencies import StoreDep, StudyDep
-from ..side_process import SideProcess
-from .access import require_viewer
-from .cookies import site_url
+from ....protocol import build_protocol
+from ....services import corpora, overviews, studies, tasks
+from ....services.errors import ConflictError
+from ....services.studies import State, Study
+from ....storage import Store
+from ...dependencies import StoreDep, StudyDep
+from ...side_process import SideProcess
+from ..access import require_viewer
+from ..cookies import site_url
 from .uploads import TaskState
 
 api = APIRouter(prefix="/api/admin", tags=["studies"], dependencies=[Depends(require_viewer)])

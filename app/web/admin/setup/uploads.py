@@ -7,9 +7,9 @@ from fastapi import APIRouter, Depends, Query, Request
 from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 
-from ...services import tasks, uploads
-from ..dependencies import StoreDep
-from .access import require_viewer
+from ....services import tasks, uploads
+from ...dependencies import StoreDep
+from ..access import require_viewer
 
 api = APIRouter(prefix="/api/admin", tags=["uploads"], dependencies=[Depends(require_viewer)])
 _RAW_BODY = {
