@@ -16,6 +16,7 @@ from .marks import (
     diagonal,
     layer,
     quantity,
+    rank_axis,
     rule,
     thinned,
     tooltip,
@@ -106,9 +107,11 @@ def _mae_by_group(table: pd.DataFrame, side: str) -> Figure:
         y=quantity("mae", MAE_TITLE, (0, top)),
         tooltip=tooltip(mae="MAE", low="From", high="To", **{f"{side}s": f"{side.title()}s"}),
     )
-    caption = (
-        f"Lines are 95% intervals, cut off at the top of the chart. A group of one {side} has none."
-    )
+    caption = "Lines are 95% intervals."
+    if (bounded["high"] > top).any():
+        caption += " Some run past the top of the chart."
+    if len(bounded) < len(table):
+        caption += " A group with one speaker or one listener has none."
     title = f"Error by the {side}'s age and sex"
     return Figure(f"mae-by-{side}", title, caption, table, chart(bars, dots))
 
@@ -140,8 +143,7 @@ def panel_curve(panels: Panels) -> Figure:
 def listeners_ranked(accuracy: Accuracy) -> Figure:
     table = accuracy.listeners.sort_values("mae", kind="stable")
     shown = thinned(table.assign(rank=np.arange(1, len(table) + 1)), ONE_BY_ONE)
-    axis = {"tickMinStep": 1, "grid": False}
-    rank = quantity("rank", "Listeners, most accurate first", (0, len(table) + 1), axis=axis)
+    rank = rank_axis("Listeners, most accurate first", len(table))
     dots = layer(
         DOT | {"size": 40 if len(shown) <= 60 else 12},
         shown,

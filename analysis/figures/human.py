@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from functools import partial
 
 from ..human import HumanResults
-from . import accuracy, perception
+from . import accuracy, people, perception
 from .figure import Figure
 
 
@@ -17,13 +17,16 @@ def human_figures(results: HumanResults, only: Collection[str] | None = None) ->
 def _makers(results: HumanResults) -> Iterator[tuple[str, partial[Figure]]]:
     labels = results.labels
     if scores := results.accuracy:
-        yield "speakers", partial(perception.speakers_by_age, labels)
+        yield "speakers", partial(people.speakers_by_age, labels)
         yield "estimates", partial(accuracy.estimates_against_age, scores)
         yield "errors", partial(accuracy.error_distribution, scores)
         yield "mae-by-speaker", partial(accuracy.mae_by_speaker, scores)
-        yield "mae-by-listener", partial(accuracy.mae_by_listener, scores)
+        if results.judgments.listeners_described:
+            yield "mae-by-listener", partial(accuracy.mae_by_listener, scores)
         yield "listeners", partial(accuracy.listeners_ranked, scores)
         yield "labels-against-age", partial(perception.labels_against_age, labels)
+    if results.judgments.listeners_described:
+        yield "listener-ages", partial(people.listeners_by_age, results.judgments)
     if results.panels:
         yield "panels", partial(accuracy.panel_curve, results.panels)
     for name, model in results.models.items():

@@ -53,6 +53,12 @@ def quantity(
     return channel | more
 
 
+def rank_axis(title: str, count: int) -> Spec:
+    """For a `rank` column that counts from 1."""
+    axis = {"tickMinStep": 1, "tickCount": 5, "grid": False}
+    return quantity("rank", title, (0, count + 1), axis=axis)
+
+
 def category(field: str, title: str | None = None, **more: Any) -> Spec:
     """A channel of names, in the order of the table."""
     return {"field": field, "type": "nominal", "title": title, "sort": None} | more

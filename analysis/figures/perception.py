@@ -1,23 +1,22 @@
-"""How old do the speakers sound? Minematsu's figures 1, 3, 4 and 7, and who was heard."""
+"""How old do the speakers sound? Minematsu's figures 1, 3, 4 and 7."""
 
 import numpy as np
 import pandas as pd
 
-from ..ages import band_label, band_start
+from ..ages import band_start
 from ..human import Judgments, SdCurve
-from ..human.accuracy import NOT_GIVEN
 from ..human.intervals import Floats
 from .accuracy import DOT, LISTENERS
 from .figure import Figure
 from .marks import (
     SQUARE,
     age_domain,
-    by_sex,
     category,
     chart,
     diagonal,
     layer,
     quantity,
+    rank_axis,
     thinned,
     tooltip,
 )
@@ -31,31 +30,11 @@ ANSWER_BIN_YEARS = 5
 NARROWEST_SD = 0.5  # Answers are whole years, so no distribution is narrower than rounding.
 
 
-def speakers_by_age(labels: pd.DataFrame) -> Figure:
-    known = labels.dropna(subset="speaker_age")
-    groups = {
-        "start": band_start(known["speaker_age"]),
-        "sex": known["speaker_sex"].fillna(NOT_GIVEN),
-    }
-    counts = pd.DataFrame(groups).groupby(["start", "sex"]).size().reset_index(name="speakers")
-    table = counts.assign(band=counts["start"].map(band_label))[["band", "sex", "speakers"]]
-    bars = layer(
-        "bar",
-        table,
-        x=category("band", "True age (years)", axis={"labelAngle": -45}),
-        y=quantity("speakers", "Speakers", axis={"tickMinStep": 1, "format": "~r"}),
-        **by_sex(table["sex"]),
-    )
-    caption = "Where the bars are uneven, the uniform MAE is the one to compare between studies."
-    return Figure("speakers", "Speakers by age and sex", caption, table, chart(bars))
-
-
 def labels_ranked(labels: pd.DataFrame) -> Figure:
     table = labels.sort_values("mean", kind="stable")
     shown = thinned(table.assign(rank=np.arange(1, len(table) + 1)), MOST_SPEAKERS)
     spread = shown.assign(bottom=shown["mean"] - shown["sd"], top=shown["mean"] + shown["sd"])
-    axis = {"tickMinStep": 1, "grid": False}
-    rank = quantity("rank", "Speakers, youngest-sounding first", (0, len(table) + 1), axis=axis)
+    rank = rank_axis("Speakers, youngest-sounding first", len(table))
     bars = {"type": "rule", "color": colour("panel"), "opacity": 0.7, "clip": True}
     mean = quantity("mean", PERCEIVED, age_domain(shown["mean"], spread["bottom"], spread["top"]))
     picture = chart(

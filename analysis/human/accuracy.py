@@ -141,6 +141,14 @@ def named_factor(judgments: Judgments, name: str) -> pd.Categorical:
     return pd.Categorical.from_codes(factor.codes % len(levels), categories=levels)
 
 
+def listener_counts(judgments: Judgments) -> pd.DataFrame:
+    """`decade,sex,listeners`, youngest first."""
+    traits = {name: named_factor(judgments, f"listener_{name}") for name in ("decade", "sex")}
+    people = pd.DataFrame(traits).groupby(judgments.listener).first()
+    counts = people.groupby(["decade", "sex"], observed=True).size().reset_index(name="listeners")
+    return counts.astype({"decade": str, "sex": str})
+
+
 def _breakdown(scored: Judgments, side: str) -> Breakdown:
     sex, decade = named_factor(scored, f"{side}_sex"), named_factor(scored, f"{side}_decade")
     return Breakdown(

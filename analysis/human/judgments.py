@@ -18,7 +18,7 @@ from .intervals import Clusters, Codes, Floats
 REQUIRED = ("listener", "speaker", "estimate")
 AGES = ("speaker_age", "listener_age", "repeat_estimate")
 NUMBERS = (
-    *("position", "plays", "listened_ms", "response_ms", "duration_s"),
+    *("plays", "listened_ms", "response_ms", "duration_s"),
     *("failed_checks", "scale_min", "scale_max", "noisy_share"),
 )
 NOISE_LEVELS = ("low", "middle", "high")
@@ -115,7 +115,7 @@ class Judgments:
     def _decade(self, column: str) -> pd.Categorical:
         starts = band_start(self.numbers(column), DECADE_YEARS)
         codes, levels = pd.factorize(starts, sort=True)
-        names = pd.Index([band_label(start, DECADE_YEARS) for start in levels])
+        names: pd.Index = pd.Index([band_label(start, DECADE_YEARS) for start in levels])
         return pd.Categorical.from_codes(codes, categories=names)
 
     @cached_property
@@ -126,6 +126,11 @@ class Judgments:
     def error(self) -> Floats:
         """The estimate less the true age: positive when the voice was thought older."""
         return self.estimate - self.numbers("speaker_age")
+
+    @property
+    def listeners_described(self) -> bool:
+        """Did anyone give an age or a sex?"""
+        return any(self.factor(f"listener_{name}").codes.max() >= 0 for name in ("decade", "sex"))
 
     @property
     def scale(self) -> AgeRange | None:

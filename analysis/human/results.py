@@ -156,8 +156,8 @@ class _Run:
 def _samples(scores: Accuracy, settings: AnalysisSettings, notes: list[str]) -> bool:
     if settings.mcmc is None and settings.models and scores.n_judgments > MOST_MCMC_JUDGMENTS:
         notes.append(
-            f"MCMC was skipped, as there are more than {MOST_MCMC_JUDGMENTS:,} judgments and it "
-            "would take a while to agree with REML. Ask for it with --mcmc (in Python, mcmc=True)."
+            f"MCMC was skipped, as there are more than {MOST_MCMC_JUDGMENTS:,} judgments. "
+            "Ask for it with --mcmc (in Python, mcmc=True)."
         )
         return False
     return settings.mcmc is not False

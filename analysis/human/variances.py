@@ -15,6 +15,9 @@ from .intervals import Floats
 from .judgments import JudgmentsLike, Ratings, TooLittleData, prepare
 from .mixed.reml import fit_reml
 from .mixed.sums import Sums
+from .threads import one_thread
+
+MOST_REML_LEVELS = 2000  # With more listeners and speakers, moments are as good and far quicker.
 
 
 @dataclass(frozen=True)
@@ -27,11 +30,12 @@ class Variances:
     method: Literal["ANOVA", "REML", "moments", "one-way ANOVA"]
 
 
+@one_thread()
 def variance_components(judgments: JudgmentsLike, *, quick: bool = False) -> Variances:
     """By analysis of variance in a complete design, and otherwise by REML.
 
     `quick` uses the method of moments instead of REML: one pass over the rows, and a little
-    less precise. It also stands in where REML is impossible.
+    less precise. It also stands in where REML is impossible or slow.
     """
     ratings = prepare(judgments).ratings
     n, n_speakers = len(ratings.value), len(ratings.per_speaker)
@@ -45,12 +49,14 @@ def variance_components(judgments: JudgmentsLike, *, quick: bool = False) -> Var
         return _one_way(ratings)
     if ratings.complete:
         return Variances(*_moments(ratings), "ANOVA")
-    if not quick and (exact := _reml(ratings)):
+    few = min(n_speakers, len(ratings.per_listener)) <= MOST_REML_LEVELS
+    if few and not quick and (exact := _reml(ratings)):
         return exact
     speaker, listener, residual = (max(variance, 0.0) for variance in _moments(ratings))
     return Variances(speaker, listener, residual, "moments")
 
 
+@one_thread()
 def listener_biases(ratings: Ratings, variances: Variances) -> Floats:
     """How many years each listener adds, shrunk towards none where they judged few speakers.
 

@@ -48,11 +48,6 @@ def _some(figures: Figures, *names: str) -> list[Figure]:
     return [figures[name] for name in names if name in figures]
 
 
-def _listeners_described(results: HumanResults) -> bool:
-    traits = results.judgments.table.filter(["listener_age", "listener_sex"])
-    return bool(traits.notna().any(axis=None))
-
-
 def _summary(results: HumanResults) -> Iterator[Block]:
     judgments = results.judgments
     sentences = [
@@ -68,7 +63,9 @@ def _summary(results: HumanResults) -> Iterator[Block]:
         if panel["size"] > 1:
             sentences.append(f"For a panel of {panel['size']:.0f} it is {panel['mae']:.2f}.")
     if results.reliability:
-        sentences.append(f"The labels' reliability is {results.reliability.icc_2_k.value:.2f}.")
+        sentences.append(
+            f"The labels' reliability, ICC(2,k), is {results.reliability.icc_2_k.value:.3f}."
+        )
     yield " ".join(sentences)
     if unusable := judgments.unusable:
         named = " ".join(map(str, unusable[:ROWS_NAMED])) + " ..." * (len(unusable) > ROWS_NAMED)
@@ -92,7 +89,7 @@ def _accuracy(results: HumanResults, figures: Figures) -> Iterator[Block]:
     )
     yield tables.headline(scores)
     yield tables.mae_grid(scores.by_speaker, "speaker")
-    if _listeners_described(results):
+    if results.judgments.listeners_described:
         yield tables.mae_grid(scores.by_listener, "listener")
     names = ("estimates", "labels-against-age", "mae-by-speaker", "mae-by-listener")
     yield from _some(figures, *names, "errors", "listeners")
@@ -166,6 +163,6 @@ def _people(results: HumanResults, figures: Figures) -> Iterator[Block]:
         yield tables.flagged(results.screening)
     else:
         yield "Screening flagged no listener."
-    if _listeners_described(results):
-        yield tables.listener_counts(results.judgments)
-    yield from _some(figures, "speakers")
+    yield from _some(figures, "speakers", "listener-ages")
+    if results.judgments.listeners_described:
+        yield tables.listener_grid(figures["listener-ages"].table)

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from ..human import Accuracy, Estimate, HumanResults, Judgments, MixedModel, Panels, Posterior
-from ..human.accuracy import Breakdown, named_factor
+from ..human import Accuracy, Estimate, HumanResults, MixedModel, Panels, Posterior
+from ..human.accuracy import Breakdown
 from ..human.labels import has_noise_ratings
 from ..human.mixed.design import in_words
 from .blocks import Table
@@ -52,14 +52,10 @@ def mae_grid(breakdown: Breakdown, side: str) -> Table:
     return Table(f"MAE by {side} (years)", _with_margins(grid))
 
 
-def listener_counts(judgments: Judgments) -> Table:
+def listener_grid(counts: pd.DataFrame) -> Table:
     """Huckvale and Webb's table 3."""
-    people = pd.DataFrame(
-        {name: named_factor(judgments, f"listener_{name}") for name in ("decade", "sex")}
-    )
-    people = people.groupby(judgments.listener).first()
-    grid = people.groupby(["decade", "sex"], observed=True).size().unstack(fill_value=0)
-    grid = pd.DataFrame(grid.to_numpy(), grid.index.astype(str), grid.columns.astype(str))
+    grid = counts.pivot(index="decade", columns="sex", values="listeners")
+    grid = grid.reindex(counts["decade"].unique()).fillna(0).astype(int)
     grid["all"] = grid.sum(axis=1)
     grid.loc["all"] = grid.sum()
     return Table("Listeners by age and sex", _with_margins(grid))

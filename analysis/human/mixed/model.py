@@ -14,6 +14,7 @@ import pandas as pd
 from ...plain import keyed, plain
 from ..intervals import Floats, t_margin
 from ..judgments import JudgmentsLike, TooLittleData
+from ..threads import one_thread
 from .design import Design, Factor, design_of, in_words, not_fitted
 from .reml import Fit, FTest, fit_reml
 
@@ -49,6 +50,7 @@ class MixedModel:
         return dict(plain(self)) | by_name
 
 
+@one_thread()
 def mixed_model(judgments: JudgmentsLike, model: str = "crossed") -> MixedModel:
     """Fit "crossed", "speaker" or "listener" by REML, with Satterthwaite's tests."""
     design = design_of(judgments, model)

@@ -14,6 +14,7 @@ from ...errors import InputError
 from ...plain import keyed, plain
 from ..intervals import Floats
 from ..judgments import JudgmentsLike
+from ..threads import one_thread
 from .design import Design, design_of, not_fitted
 from .gibbs import sample
 from .reml import EXACT_FIT
@@ -46,6 +47,7 @@ class Posterior:
         return dict(plain(self)) | {name: keyed(table, "term") for name, table in tables.items()}
 
 
+@one_thread()
 def mcmc_model(
     judgments: JudgmentsLike,
     model: str = "crossed",

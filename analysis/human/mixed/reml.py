@@ -15,7 +15,7 @@ from ..judgments import TooLittleData
 from .deviance import Point, evaluate
 from .sums import Sums
 
-MOST_DENSE_LEVELS = 6000  # Memory grows with the square of the smaller factor, time with its cube.
+MOST_DENSE_LEVELS = 5000  # Memory grows with the square of the smaller factor, time with its cube.
 MOST_STEPS = 200
 MOST_HALVINGS = 30
 TOLERANCE = 1e-6

@@ -99,10 +99,12 @@ class _Catalogue:
         self.name = name
         self.by_speaker: dict[str, list[Known]] = defaultdict(list)
         self.by_ending: dict[tuple[str, ...], list[Known]] = defaultdict(list)
+        self.own_clips: dict[tuple[str, tuple[str, ...]], list[Known]] = defaultdict(list)
         for clip, speaker, age, sex in clips[["clip", "speaker", "age", "sex"]].to_numpy():
             self.by_speaker[speaker].append((speaker, age, sex))
             for ending in _endings(clip):
                 self.by_ending[ending].append((speaker, age, sex))
+                self.own_clips[speaker, ending].append((speaker, age, sex))
 
     def find_all(self, judged: list[tuple[str, str]]) -> list[Known | None]:
         """For each (speaker, clip). If any speaker's id is listed, ids are what the two share."""
@@ -121,9 +123,8 @@ class _Catalogue:
         return next((ending for ending in _endings(clip) if ending in self.by_ending), ())
 
     def _by_id(self, speaker: str, clip: str) -> Known | None:
-        namesakes = self.by_ending.get(self._shared_ending(clip), [])
-        own = [known for known in namesakes if known[0] == speaker] if clip else []
-        return self._only(own or self.by_speaker.get(speaker, []), speaker)
+        own = (self.own_clips.get((speaker, ending)) for ending in _endings(clip))
+        return self._only(next(filter(None, own), self.by_speaker.get(speaker, [])), speaker)
 
     def _by_file(self, name: str, ending: tuple[str, ...]) -> Known | None:
         matches = self.by_ending.get(ending) or self.by_speaker.get(_parts(name)[-1], [])

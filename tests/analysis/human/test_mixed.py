@@ -4,6 +4,7 @@ import statsmodels.formula.api as smf
 from hypothesis import given
 from hypothesis import strategies as st
 from statsmodels.stats.multitest import multipletests
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from voxage.analysis import human
 from voxage.analysis.errors import InputError
@@ -115,6 +116,24 @@ def test_no_fit_is_a_sentence(paper, fit):
         fit(paper.assign(estimate=paper["speaker_age"] + paper["listener_age"]))
     with pytest.raises(InputError, match="choose from crossed, speaker, listener"):
         fit(paper, "nested")
+
+
+def test_a_fit_uses_one_thread_and_gives_the_others_back(paper, monkeypatch):
+    def threads():
+        return {
+            pool["num_threads"] for pool in ThreadpoolController().select(user_api="blas").info()
+        }
+
+    def watched(sums):
+        during.append(threads())
+        return fit_reml(sums)
+
+    during = []
+    monkeypatch.setattr("voxage.analysis.human.mixed.model.fit_reml", watched)
+    with threadpool_limits(2):
+        before = threads()
+        human.mixed_model(paper)
+        assert (during, threads()) == ([{1}], before)
 
 
 def test_effective_size_of_an_autoregression():

@@ -36,7 +36,7 @@ def test_the_page_needs_nothing_else_and_ids_stay_text(page, results):
 
 def test_every_figure_is_drawn_with_the_warning_inside(page, results):
     pictures = [base64.b64decode(text).decode() for text in re.findall(r'base64,(.*?)"', page)]
-    assert len(pictures) == len(human_figures(results)) == 13
+    assert len(pictures) == len(human_figures(results)) == 14
     for picture in pictures:
         assert "Simulated listeners" in picture
         assert 'aria-roledescription="axis"' in picture
