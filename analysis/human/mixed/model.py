@@ -102,20 +102,15 @@ def _pairs(fit: Fit, factor: Factor, selector: Floats) -> pd.DataFrame:
             "level": names[level],
             "against": names[against],
             **tests,
-            "p_holm": holm(tests["p"]),
+            "p_holm": _holm(tests["p"]),
         }
     )
 
 
-def holm(p: Floats) -> Floats:
-    """Holm's step-down correction. Loading statsmodels' would take longer than all the fits.
+def _holm(p: Floats) -> Floats:
+    from statsmodels.stats.multitest import multipletests  # half a second that labels do not need
 
-    >>> holm(np.array([0.04, 0.01, 0.03])).tolist()
-    [0.06, 0.03, 0.06]
-    """
-    order = np.argsort(p)
-    raised = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
-    return np.asarray(np.minimum(raised, 1)[np.argsort(order)])
+    return np.asarray(multipletests(p, method="holm")[1])
 
 
 def _singular_note(side: str) -> str:
