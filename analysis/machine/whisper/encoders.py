@@ -45,7 +45,7 @@ ENCODERS = {
         "973afd24965f72e36ca33b3055d56a652f456b4d",
         967,
         "e3b59d9b5071aa0b",
-        (4, 5, 6),
+        (6, 7, 8),
     ),
     "base": Encoder(
         "openai/whisper-base",
