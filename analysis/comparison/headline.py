@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal
 import pandas as pd
 
 from ..human import Estimate, Reliability
+from ..words import counted
 from .contest import Contest
 from .scores import Score
 
@@ -162,11 +163,3 @@ def _interval(estimate: Estimate) -> str:
 
 def _signed(years: float) -> str:
     return f"{years:z.1f}".replace("-", "−")
-
-
-def counted(n: int, noun: str) -> str:
-    """
-    >>> counted(1, "listener"), counted(1872, "judgment")
-    ('1 listener', '1,872 judgments')
-    """
-    return f"{n:,} {noun}{'' if n == 1 else 's'}"

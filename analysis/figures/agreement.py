@@ -70,7 +70,7 @@ def widened(table: pd.DataFrame, keys: list[str], values: str) -> pd.DataFrame:
 
 def part_title(text: str, subtitle: str | None = None) -> Spec:
     """The heading of one part of a figure."""
-    style = {"color": INK, "fontSize": 13, "fontWeight": 600, "frame": "group", "offset": 8}
+    style = {"color": INK, "fontSize": 13, "fontWeight": 600, "frame": "group", "limit": SIDE_PX}
     under = {"subtitle": subtitle, "subtitleColor": MUTED, "subtitleFontSize": 11.5}
     return {"text": text, **style, **(under if subtitle else {})}
 

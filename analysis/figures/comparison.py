@@ -44,7 +44,9 @@ def standings(comparison: Comparison) -> Figure:
     # Early intervals can be enormous, and must not squeeze the bars into nothing.
     longest = min(ends.max(), 1.6 * table["mae"].max()) or 1
     drawn = table.assign(
-        end=ends.clip(upper=longest), strength=np.where(table["kind"].isin(CONSTANT_KINDS), 0.4, 1)
+        figure=table["mae"].map("{:.1f}".format),  # Vega would round a tie the other way
+        end=ends.clip(upper=longest),
+        strength=np.where(table["kind"].isin(CONSTANT_KINDS), 0.4, 1),
     )
     who = category("estimator", axis=_NAMES_AXIS, scale={"paddingInner": 0.34, "paddingOuter": 0.2})
     mae = quantity("mae", f"{MAE_TITLE}: shorter is better", (0, longest * 1.08))
@@ -55,7 +57,7 @@ def standings(comparison: Comparison) -> Figure:
         layer({"type": "bar", "cornerRadiusEnd": 4}, drawn, y=who, x=mae, **paint),
         whisker | {"mark": _WHISKER | {"color": "white", "strokeWidth": 4, "opacity": 0.75}},
         whisker,
-        layer(_VALUE, drawn, y=who, x=quantity("end"), text=quantity("mae", format=".1f")),
+        layer(_VALUE, drawn, y=who, x=quantity("end"), text=category("figure")),
     ]
     return Figure(
         "standings",
@@ -121,7 +123,7 @@ def panel_curve(comparison: Comparison) -> Figure | None:
     line = {"type": "line", "color": blue, "strokeWidth": 2.5, "point": {"color": blue, "size": 45}}
     tips = tooltip(size="Listeners", mae="MAE", low="From", high="To", speakers="Speakers")
     level = {"type": "rule", "strokeWidth": 2, "strokeDash": [6, 3]}
-    name = {"type": "text", "align": "left", "x": "width", "dx": 7}
+    name = {"type": "text", "align": "left", "x": "width", "dx": 7, "limit": 130}
     layers = [
         layer(band, panels.dropna(), x=size, y=quantity("low"), y2={"field": "high"}),
         layer(level, models, y=mae, color=OWN_COLOUR, tooltip=tooltip(mae="MAE")),

@@ -68,5 +68,5 @@ def _stacks(estimates: pd.Series) -> pd.DataFrame:
 
 _DOT = {"type": "circle", "size": 62, "opacity": 0.9}
 _DIAMOND = {"type": "point", "shape": "diamond", "filled": True, "size": 130, "opacity": 1}
-_NAME = {"type": "text", "align": "right", "x": -10}
+_NAME = {"type": "text", "align": "right", "x": -10, "limit": 200}
 _COUNT = tooltip(estimate="Estimate", n="Listeners")

@@ -7,9 +7,10 @@ import pandas as pd
 from ..figures import Figure, human_figures
 from ..human import HumanResults
 from ..human.labels import has_noise_ratings
+from ..words import counted
 from . import tables
 from .blocks import Block, Note, Section, Table
-from .methods import counted, methods_paragraph
+from .methods import methods_paragraph
 from .page import render
 
 HEADLINE_PANEL = 10

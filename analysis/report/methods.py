@@ -4,6 +4,7 @@ from importlib.metadata import version
 
 from ..human import HumanResults
 from ..human.labels import has_noise_ratings
+from ..words import counted
 
 VARIANCE_METHODS = {
     "ANOVA": "two-way analysis of variance",
@@ -11,14 +12,6 @@ VARIANCE_METHODS = {
     "moments": "variance components estimated by moments, as the design was incomplete",
     "one-way ANOVA": "one-way analysis of variance, as listeners overlapped too little for more",
 }
-
-
-def counted(count: int, thing: str) -> str:
-    """
-    >>> counted(1, "speaker"), counted(1872, "judgment")
-    ('1 speaker', '1,872 judgments')
-    """
-    return f"{count:,} {thing}{'' if count == 1 else 's'}"
 
 
 def methods_paragraph(results: HumanResults) -> str:

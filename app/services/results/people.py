@@ -68,7 +68,7 @@ def model_estimates(predictions: pd.DataFrame) -> pd.DataFrame:
     titles, colours = {}, {}
     for name, kind, target in predictions[["model", "kind", "target"]].drop_duplicates().to_numpy():
         who = model_entrant(name, kind, target)
-        titles[name] = who.title + " (perceived age)" * (target == "perceived")
+        titles[name] = who.title + ", perceived age" * (target == "perceived")
         colours[name] = colour(who.family)
     models = predictions["model"]
     return predictions.assign(estimator=models.map(titles), colour=models.map(colours))
