@@ -22,7 +22,7 @@ class Selection:
 
 
 def select_clips(clips: pd.DataFrame, protocol: Protocol) -> Selection:
-    notes = []
+    notes: list[str] = []
     if protocol.design.pool == "uniform" and not _in_bands(clips, protocol).any():
         protocol, notes = _for_labelling(clips, protocol)
     if protocol.design.pool == "uniform":

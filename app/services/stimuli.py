@@ -27,11 +27,14 @@ def prepare_stimuli(
     ]
     problems = []
     # The codecs and filters release the GIL, so threads use every core and start at no cost.
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        outcomes = pool.map(lambda job: _encode(*job, loudness_lufs), missing)
+    pool = ThreadPoolExecutor(os.cpu_count())
+    try:
+        outcomes = pool.map(lambda job: _encode(*job, loudness_lufs=loudness_lufs), missing)
         for done, problem in enumerate(outcomes, 1):
             problems += [problem] if problem else []
             progress("Preparing the study's clips", done, len(missing))
+    finally:
+        pool.shutdown(cancel_futures=True)  # or Ctrl-C would wait for every clip
     if problems:
         raise InputError(
             "These clips cannot be played, so the study was not opened. Replace or remove them, "

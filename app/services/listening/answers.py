@@ -180,6 +180,6 @@ def _issued_index(sitting: Sitting, trial_id: int) -> int:
 
 def _refuse_another_answer(connection: Connection, row: dict[str, Any]) -> None:
     """Timings may differ between two sendings of one answer; the first ones stay."""
-    stored = select(judgment.c["estimate", "noise"]).where(judgment.c.trial_id == row["trial_id"])
+    stored = select(*judgment.c["estimate", "noise"]).where(judgment.c.trial_id == row["trial_id"])
     if tuple(connection.execute(stored).one()) != (row["estimate"], row["noise"]):
         raise ConflictError("This trial already has another answer, which cannot be changed.")

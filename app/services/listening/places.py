@@ -72,10 +72,17 @@ def neediest_speakers(connection: Connection, pool: Pool, rng: Random) -> list[t
     values = {"study": pool.study_id, "count": pool.most_speakers}
     values |= {"factor": rng.randrange(1, _PRIME), "shift": rng.randrange(_PRIME)}
     if not (rows := connection.execute(_NEEDIEST, values).all()):  # the study's first listener
-        zeros = [{"study_id": pool.study_id, "speaker_id": each} for each in pool.sentences]
-        connection.execute(insert(tally), zeros)
+        _start_tally(connection, pool)
         rows = connection.execute(_NEEDIEST, values).all()
     return [(speaker_id, dealt) for speaker_id, dealt in rows]
+
+
+def _start_tally(connection: Connection, pool: Pool) -> None:
+    zeros = [{"study_id": pool.study_id, "speaker_id": each} for each in pool.sentences]
+    connection.execute(insert(tally), zeros)
+    if connection.dialect.name == "postgresql":
+        # Until its own turn to count them, a minute on, it would plan a launch for a few rows.
+        connection.exec_driver_sql("ANALYZE tally")
 
 
 def take_places(connection: Connection, pool: Pool, speaker_ids: Sequence[int]) -> None:

@@ -34,6 +34,6 @@ def preview_clip(store: Store, study: Study, audio_id: str) -> Path:
     )
     with store.connect() as connection:
         found = read_frame(connection, query)
-    found["path"] = [store.files.audio(each) for each in found["audio_hash"]]
+    found["path"] = [str(store.files.audio(each)) for each in found["audio_hash"]]
     prepare_stimuli(store, found, study.protocol, no_progress)
     return store.files.stimulus(audio_id)

@@ -37,7 +37,7 @@ _BY_TOKEN = select(
     FIRST_OPEN_POSITION.scalar_subquery().label("position"),
 ).where(listener.c.token_hash == bindparam("token_hash"))
 _TRIALS = (
-    select(trial.c["id", "study_clip_id", "kind", "instructed_answer"])
+    select(*trial.c["id", "study_clip_id", "kind", "instructed_answer"])
     .where(trial.c.listener_id == bindparam("listener"))
     .order_by(trial.c.position)
 )
@@ -95,6 +95,8 @@ def find_sitting(store: Store, token: str) -> Sitting:
     if row is None:
         raise unknown_token()
     hand = _hand(store, row.study_id, row.id)
+    if row.position and not hand.ids:  # they withdrew between the two queries
+        raise unknown_token()
     done = row.position - 1 if row.position else len(hand.ids)
     if row.screened_out:
         outcome = next(key for key, why in SCREENING_REASONS.items() if why == row.screened_out)

@@ -5,7 +5,8 @@ import { end, offerWithdrawal, showPersonalLink } from "./ending.js";
 import { forget, Memory } from "./memory.js";
 import { askAboutListener, askConsent, checkHeadphones, setVolume } from "./opening.js";
 import { $, notify, settings, show, submitted, words } from "./page.js";
-import { Refusal, Server } from "./server.js";
+import { player } from "./player.js";
+import { Refusal, Server, unless } from "./server.js";
 import { runTrial } from "./trial.js";
 
 const ids = platformIds();
@@ -34,10 +35,6 @@ function platformIds() {
   const id = (name) => query.get(name)?.trim().match(/^\w[\w.@-]{0,127}$/)?.[0];
   return { participant_id: id("PROLIFIC_PID"), session_id: id("SESSION_ID"), platform_study_id: id("STUDY_ID") };
 }
-
-const unless = (status) => (error) => {
-  if (error.status !== status) throw error;
-};
 
 async function resume() {
   if (!isFromProlific || identity.read().enrolment) return null;
@@ -80,7 +77,7 @@ async function sit(memory) {
   $("not-you").hidden = isFromProlific || !!settings.preview;
   $("not-you").onclick = () => confirm(words.page.confirm_not_you) && startAfresh();
 
-  if (!next.outcome && !memory.read().isBriefed) {
+  if (next.headphones || (next.trial && !memory.read().isBriefed)) {
     await setVolume(next.headphones?.audio_urls[0] ?? next.trial.audio_url);
     while (next.headphones) next = await server.headphones(next.headphones.attempt, await checkHeadphones(next.headphones));
     if (next.trial) {
@@ -104,7 +101,9 @@ async function takeTrial(trial, memory) {
   const answer = await runTrial(trial, memory, hasMovedOn);
   notify("");
   if (!answer) return server.sitting();
-  const next = await send(answer, memory);
+  const sending = send(answer, memory);
+  player.cueNext();
+  const next = await sending;
   if (next.trial && trial.practice && !next.trial.practice) await submitted(show("practice"));
   else if (next.trial && !trial.practice && trial.number % settings.breakEvery === 0) await submitted(show("break"));
   return next;

@@ -25,14 +25,21 @@ export const player = {
     Object.assign(player, { plays: options.plays, listenedMs: options.listenedMs, hasEnded: false });
     const slot = screen.querySelector("[data-player]");
     if (!slot.contains($("player"))) slot.append($("player"));
+    $("player").inert = false;
     $("report").hidden = !options.onReport;
 
-    if (current?.blob) URL.revokeObjectURL(current.blob);
-    current = ahead?.url === url && ahead.blob ? ahead : { url };
-    if (ahead !== current) drop(ahead);
+    if (current?.url !== url || !current.isCued) switchTo(url);
+    current.isCued = false;
     ahead = options.nextUrl ? fetchAhead(options.nextUrl) : null;
-    attach(current.blob ?? url);
+    render();
     $("play").focus({ preventScroll: true });
+  },
+
+  /** Have the browser open the next clip, silently, while the server is storing the answer. */
+  cueNext() {
+    if (!ahead?.blob) return;
+    switchTo(ahead.url);
+    current.isCued = true;
   },
 
   toggle() {
@@ -60,9 +67,15 @@ function fetchAhead(url) {
   return clip;
 }
 
-function drop(clip) {
-  clip?.fetching.abort();
-  if (clip?.blob) URL.revokeObjectURL(clip.blob);
+function switchTo(url) {
+  const unwanted = [current, ahead];
+  current = ahead?.url === url && ahead.blob ? unwanted.pop() : { url };
+  ahead = null;
+  for (const clip of unwanted) {
+    clip?.fetching?.abort();
+    if (clip?.blob) URL.revokeObjectURL(clip.blob);
+  }
+  attach(current.blob ?? url);
 }
 
 function attach(source) {
@@ -92,12 +105,14 @@ function restart() {
 }
 
 function retry() {
-  if (options.maxPlays && !isFreshStart) options.maxPlays += 1; // A broken play is not held against them.
   attach(current.url);
   play();
 }
 
 function fail(problem) {
+  // A broken play neither uses up a replay nor opens the way to an answer.
+  if (!isFreshStart) player.plays -= 1;
+  isFreshStart = true;
   // The copy that was fetched ahead may be at fault, so the server's own gets its chance first.
   if (audio.src.startsWith("blob:")) return audio.paused ? attach(current.url) : retry();
   player.problem = problem;
@@ -109,7 +124,7 @@ function fail(problem) {
 function count() {
   const heardS = audio.currentTime - countedToS;
   countedToS = audio.currentTime;
-  if (heardS <= 0) return;
+  if (heardS <= 0 || player.problem) return; // Without a sound device, Firefox's clock runs on.
   clearTimeout(stallTimer);
   player.listenedMs += heardS * 1000;
   if (isFreshStart) player.plays += 1;

@@ -13,6 +13,11 @@ export class Refusal extends Error {
   }
 }
 
+/** For `catch`: pass over the one refusal that is expected. */
+export const unless = (status) => (error) => {
+  if (error.status !== status) throw error;
+};
+
 export class Server {
   token = null;
   #study = `/studies/${encodeURIComponent(settings.study)}`;

@@ -63,7 +63,7 @@ function describe(trial) {
   $("question").textContent = isCheck ? fill(words.trial.attention, { age: trial.instructed_answer }) : words.trial.question;
   $("question").classList.toggle("instructed", isCheck);
   $("next").textContent = words.trial.next;
-  $("trial").inert = false;
+  form.inert = false;
   form.reset();
 }
 
@@ -74,7 +74,7 @@ function freeze() {
   form.onsubmit = form.onchange = document.onkeydown = document.onvisibilitychange = null;
   $("next").textContent = words.trial.saving;
   setEnabled($("next"), false);
-  $("trial").inert = true;
+  form.inert = $("player").inert = true;
 }
 
 function whatIsMissing(trial) {

@@ -2,7 +2,7 @@
 
 import { forget } from "./memory.js";
 import { show, submitted } from "./page.js";
-import { Server } from "./server.js";
+import { Server, unless } from "./server.js";
 
 const server = new Server();
 server.token = location.hash.match(/^#(\w{20,})/)?.[1];
@@ -14,7 +14,7 @@ async function main() {
     return show("kept");
   }
   // If the reply is lost and the request repeated, the second finds nobody: deleted all the same.
-  await server.withdraw().catch(() => {});
+  await server.withdraw().catch(unless(401));
   forget(server.token);
   show("deleted");
 }

@@ -1,0 +1,77 @@
+"""Protocols are checked with clear messages, survive as TOML, and are documented in full."""
+
+import json
+import re
+from typing import get_args
+
+import pytest
+from pydantic import BaseModel
+
+from tests.support.needs import CHECKOUT
+from voxage.analysis.errors import InputError
+from voxage.app.languages import wording
+from voxage.app.protocol import PRESETS, Protocol, build_protocol, stored_protocol
+
+MANUAL = [CHECKOUT / "docs" / name for name in ("running-a-study.md", "prolific-and-ethics.md")]
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_downloaded_protocol_gives_the_same_study(preset):
+    protocol = build_protocol(preset, "[[listeners.quotas]]\nlimit = 3")
+    assert stored_protocol(protocol.to_toml()) == protocol
+    assert build_protocol(config=protocol.to_toml()) == protocol
+
+
+def test_standard_texts_follow_the_language_and_ones_own_stay():
+    english = build_protocol(config='text.thanks = "Cheers"')
+    japanese = build_protocol(
+        config=english.to_toml().replace('language = "en"', 'language = "ja"')
+    )
+    assert japanese.text.consent == wording("ja")["standard"]["consent"]
+    assert japanese.text.thanks == "Cheers"
+    assert japanese.consent_version != english.consent_version
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ("design.max_trails = 3", "design.max_trails: there is no such setting.*max_trials"),
+        ("max_trials = 3", "no such setting. Choose from: preset, seed, design"),
+        ("design.max_trials = -1", "design.max_trials = -1: .* greater than or equal to 0"),
+        ("design.max_audio_minutes = nan", "finite"),
+        ("design.close_at_target = true", "needs target_ratings"),
+        ("trial.min_age = 80", r"min_age \(80\) must be below max_age \(80\)"),
+        ('text.language = "xx"', "'en' or 'ja'"),
+        ('text.title = "\\u0000"', "text.title"),
+        ('listeners.questions = [{id = "native_language", text = "?"}]', "two questions"),
+        ('prolific = {completed_code = "A", no_consent_code = "A"}', "public"),
+        ("preset = [1]", "no preset"),
+        ("design = 3", "design = 3"),
+        ("[design", "not valid TOML"),
+    ],
+)
+def test_a_mistake_is_named(config, message):
+    with pytest.raises(InputError, match=message):
+        build_protocol(config=config)
+
+
+def reference_rows(section=Protocol, prefix=""):
+    """The manual's row for each setting. Paste what a failure shows."""
+    for name, field in section.model_fields.items():
+        inner = (get_args(field.annotation) or [field.annotation])[0]
+        if isinstance(inner, type) and issubclass(inner, BaseModel):
+            yield from reference_rows(inner, f"{prefix}{name}.")
+            continue
+        shown = "needed" if field.is_required() else f"`{json.dumps(field.default)}`"
+        yield f"| `{prefix}{name}` | {shown} | {field.title}. {field.description} |"
+
+
+def test_the_manual_lists_every_setting_and_no_other():
+    lines = MANUAL[0].read_text().partition("## Protocol reference")[2].splitlines()
+    assert [line for line in lines if line.startswith("| `")] == list(reference_rows())
+
+
+def test_the_manuals_protocols_are_valid():
+    text = "".join(page.read_text() for page in MANUAL)
+    examples = re.findall(r"```toml\n(.*?)```", text, re.DOTALL)
+    assert len([build_protocol(config=each) for each in examples]) >= 3
