@@ -77,9 +77,11 @@ def _is_backup(path: Path) -> bool:
 
 @contextmanager
 def _scratch_store(beside: Path) -> Iterator[Store]:
-    with tempfile.TemporaryDirectory(dir=beside, prefix=".partial-") as folder:
-        with closing(Store(Settings(home=Path(folder), database_url=None))) as scratch:
-            yield scratch
+    with (
+        tempfile.TemporaryDirectory(dir=beside, prefix=".partial-") as folder,
+        closing(Store(Settings(home=Path(folder), database_url=None))) as scratch,
+    ):
+        yield scratch
 
 
 def _copy_tables(source: Connection, sink: Connection, progress: Progress) -> None:

@@ -141,9 +141,10 @@ def _insert(connection: Connection, clips: pd.DataFrame, **about: object) -> Non
         records(speakers.assign(corpus_id=corpus_id)),
     )
     others = clips.drop(columns=list(CLIP_COLUMNS))
+    extras = records(others) if len(others.columns) else [{}] * len(clips)
     rows = clips[["age", "age_band", "duration_s", "sample_rate_hz", "audio_hash"]].assign(
         name=clips["clip"],
         speaker_id=clips["speaker"].map({row.name: row.id for row in added}),
-        other_columns=records(others) if len(others.columns) else [{}] * len(clips),
+        other_columns=pd.Series(extras, clips.index),
     )
     connection.execute(insert(clip), records(rows))

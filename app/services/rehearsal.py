@@ -56,7 +56,8 @@ def count_simulated(store: Store, study: Study) -> int:
 
 def _voices(store: Store, study: Study) -> dict[int, _Voice]:
     rng = np.random.default_rng(study.protocol.seed)
-    slider, voices = study.protocol.age_range, {}
+    slider = study.protocol.age_range
+    voices: dict[int, _Voice] = {}
     for _, clips in study_clips(store, study).groupby("speaker"):
         known = clips["age"].dropna()
         age = known.mean() if len(known) else rng.uniform(slider.low, slider.high)

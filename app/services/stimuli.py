@@ -21,7 +21,7 @@ def prepare_stimuli(
     loudness_lufs = protocol.audio.loudness_lufs if protocol.audio.normalise else None
     targets = [store.files.stimulus(audio_id) for audio_id in clips["audio_id"]]
     missing = [
-        (name, Path(path), target)
+        (name, Path(path), target, loudness_lufs)
         for name, path, target in zip(clips["clip"], clips["path"], targets, strict=True)
         if not target.exists()
     ]
@@ -29,7 +29,7 @@ def prepare_stimuli(
     # The codecs and filters release the GIL, so threads use every core and start at no cost.
     pool = ThreadPoolExecutor(os.cpu_count())
     try:
-        outcomes = pool.map(lambda job: _encode(*job, loudness_lufs=loudness_lufs), missing)
+        outcomes = pool.map(lambda job: _encode(*job), missing)
         for done, problem in enumerate(outcomes, 1):
             problems += [problem] if problem else []
             progress("Preparing the study's clips", done, len(missing))

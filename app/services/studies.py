@@ -184,4 +184,4 @@ def _studies(store: Store, *conditions: ColumnElement[bool]) -> list[Study]:
     )
     with store.connect() as connection:
         rows = [row._asdict() for row in connection.execute(query)]
-    return [Study(**row | {"protocol": _parsed(row["protocol"])}) for row in rows]
+    return [Study(protocol=_parsed(row.pop("protocol")), **row) for row in rows]
