@@ -61,10 +61,13 @@ class Estimator(ABC):
     options_type: ClassVar[type[Any]] = NoOptions
     """A frozen dataclass with a default for each field. Users set them as name=value."""
 
+    @classmethod  # noqa: B027 - most kinds need nothing
+    def fetch(cls, options: Any, workspace: Workspace, progress: Progress) -> None:
+        """Get any weights onto this machine. Called in the main process, before audio is read."""
+
     @classmethod
     @abstractmethod
-    def extractor(cls, options: Any, workspace: Workspace) -> Extractor:
-        """Called in the main process before any audio is read: the place to fetch weights."""
+    def extractor(cls, options: Any, workspace: Workspace) -> Extractor: ...
 
     @classmethod
     @abstractmethod

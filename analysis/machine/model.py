@@ -65,6 +65,7 @@ class Model:
         progress: Progress = no_progress,
     ) -> Predictions:
         """Estimate each clip from its audio and its speaker's sex. Ages in `clips` are not read."""
+        self.estimator.fetch(self.options, workspace, progress)
         extractor = self.estimator.extractor(self.options, workspace)
         return self.estimate(extract(extractor, clips, self.bandwidth_hz, workspace, progress))
 

@@ -105,7 +105,9 @@ class Trainer:
         notes = _passed_over(listed[~listed["clip"].isin(clips["clip"])], target)
         _require_speakers(kind, target, clips, {})
         clips = with_hashes(clips).sort_values(["speaker", "audio_hash", "clip"])
-        extractor = model_kind(kind).estimator.extractor(settings, workspace)
+        estimator = model_kind(kind).estimator
+        estimator.fetch(settings, workspace, progress)
+        extractor = estimator.extractor(settings, workspace)
         bandwidth_hz = training_bandwidth_hz(clips, workspace)
         extraction = extract(extractor, clips, bandwidth_hz, workspace, progress)
         _require_speakers(kind, target, extraction.clips, extraction.left_out)

@@ -39,7 +39,7 @@ def progress_bars() -> Iterator[Progress]:
                 bars.update(earlier, visible=False)
             tasks[step] = bars.add_task(step, total=total)
             if not err.is_terminal:
-                err.print(f"{step} ({total})")
+                err.print(f"{step} ({total})" if total > 1 else step)
         bars.update(tasks[step], completed=done, total=total, visible=done < total)
 
     with bars:

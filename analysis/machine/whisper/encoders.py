@@ -14,6 +14,7 @@ from filelock import FileLock
 from numpy.typing import NDArray
 
 from ...errors import InputError
+from ...progress import Progress, no_progress
 
 WEIGHTS_FILE = "model.safetensors"
 NETWORK_VERSION = 1
@@ -57,11 +58,12 @@ ENCODERS = {
 }
 
 
-def network_file(encoder: Encoder, folder: Path | None) -> Path:
+def network_file(encoder: Encoder, folder: Path | None, progress: Progress = no_progress) -> Path:
     """The encoder as an ONNX file. Of the processes that find it missing, one builds it."""
     path = _networks_folder() / f"{encoder.name}.onnx"
     if path.is_file():
         return path
+    progress(f"Fetching Whisper's encoder, {encoder.download_mb} MB, once", 0, 1)
     weights_path = _find(encoder, folder) if folder else _download(encoder)
     try:
         with FileLock(path.with_suffix(".lock")):

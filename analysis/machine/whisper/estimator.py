@@ -7,6 +7,7 @@ import numpy as np
 
 from ...ages import AgeRange
 from ...errors import InputError
+from ...progress import Progress
 from ..estimator import Estimates, Estimator, Sexes, Training
 from ..features import Features
 from ..workspace import Workspace
@@ -33,10 +34,12 @@ class Whisper(Estimator):
     age_range: AgeRange
 
     @classmethod
+    def fetch(cls, options: WhisperOptions, workspace: Workspace, progress: Progress) -> None:
+        network_file(ENCODERS[options.encoder], workspace.whisper_folder, progress)
+
+    @classmethod
     def extractor(cls, options: WhisperOptions, workspace: Workspace) -> WhisperFeatures:
-        encoder = ENCODERS[options.encoder]
-        network_file(encoder, workspace.whisper_folder)
-        return WhisperFeatures(encoder, workspace.whisper_folder)
+        return WhisperFeatures(ENCODERS[options.encoder], workspace.whisper_folder)
 
     @classmethod
     def fit(cls, training: Training, options: WhisperOptions) -> Self:

@@ -34,12 +34,16 @@ def test_a_saved_model_predicts_the_same(kind, clips, workspace, tmp_path):
     assert (loaded.options, loaded.notes) == (model.options, model.notes)
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_models_of_format_1_still_give_their_answers(kind, workspace):
+@pytest.mark.parametrize("kind", machine.MODEL_KINDS)
+def test_models_of_format_1_still_give_their_answers(kind, workspace, request):
+    if kind == "whisper":
+        request.getfixturevalue("small_encoder")
     clip = pd.DataFrame([{"clip": "a", "speaker": "a", "path": str(FORMAT_1 / "voice.flac")}])
     predicted = machine.load_model(FORMAT_1 / f"{kind}.voxage").predict(clip, workspace=workspace)
     expected = json.loads((FORMAT_1 / "estimates.json").read_text())[kind]
-    assert predicted.table["estimate"][0] == pytest.approx(expected, abs=0.2)
+    # Whisper's integer arithmetic magnifies the rounding in which processors differ.
+    tolerance = 2 if kind == "whisper" else 0.2
+    assert predicted.table["estimate"][0] == pytest.approx(expected, abs=tolerance)
 
 
 def test_a_pickled_array_is_not_opened(tmp_path):

@@ -11,6 +11,8 @@ import pytest
 from huggingface_hub import try_to_load_from_cache
 from safetensors.numpy import save
 
+from voxage.analysis import machine
+from voxage.analysis.errors import InputError
 from voxage.analysis.machine.whisper.encoders import WEIGHTS_FILE, network_file
 
 FETCH = """
@@ -46,6 +48,14 @@ def test_offline_it_says_so_and_names_the_way_round(tmp_path):
     for message in (unreachable, answer(start(tmp_path))):
         assert "offline" in message
         assert "VOXAGE_WHISPER_FOLDER" in message
+
+
+def test_the_wait_for_the_encoder_is_announced(clips, tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", tmp_path)
+    steps, workspace = [], machine.Workspace(whisper_folder=tmp_path)
+    with pytest.raises(InputError, match=WEIGHTS_FILE):
+        machine.train("whisper", clips, workspace=workspace, progress=lambda *s: steps.append(s))
+    assert steps == [("Fetching Whisper's encoder, 967 MB, once", 0, 1)]
 
 
 OTHER_WEIGHTS = save({"model.encoder.layers.0.fc1.weight": np.ones((4, 4), np.float32)})
