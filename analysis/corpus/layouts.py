@@ -26,14 +26,17 @@ MANIFEST_COLUMNS = {
         *("speaker id", "talker", "spk", "spk id", "client id", "talker id", "speaker name"),
         *("participant", "participant id", "subject", "subject id", "sprecher", "locuteur"),
     ),
-    "age": ("speaker age", "true age", "age years", "age in years", "alter", "edad"),
+    "age": (
+        *("speaker age", "true age", "actual age", "real age", "chronological age", "talker age"),
+        *("age years", "age in years", "alter", "edad"),
+    ),
     "age_band": ("age group", "age range"),
     "sex": ("speaker sex", "gender", "speaker gender", "geschlecht", "sexe", "sexo"),
 }
 _SHEET_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".jsonl")
-_KALDI_FILE, _VCTK_FILE = "wav.scp", "speaker-info.txt"
+KALDI_FILE, VCTK_FILE = "wav.scp", "speaker-info.txt"
 _LISTING_NAMES = (
-    *(_KALDI_FILE, _VCTK_FILE, "vctk-speaker-info.txt", "validated.tsv"),
+    *(KALDI_FILE, VCTK_FILE, "vctk-speaker-info.txt", "validated.tsv"),
     *(stem + suffix for stem in ("manifest", "metadata", "speakers") for suffix in _SHEET_SUFFIXES),
 )
 
@@ -56,9 +59,9 @@ def read_listing(source: Path) -> Listing:
         return _folder(source)
     if is_recording(source):
         raise InputError(f"{source.name} is one recording: give a manifest or a folder of them.")
-    if source.name == _KALDI_FILE:
+    if source.name == KALDI_FILE:
         return _kaldi(source.parent)
-    return _vctk(source) if source.name.lower().endswith(_VCTK_FILE) else _manifest(source)
+    return _vctk(source) if source.name.lower().endswith(VCTK_FILE) else _manifest(source)
 
 
 def _folder(folder: Path) -> Listing:
@@ -164,7 +167,7 @@ def _kaldi(folder: Path) -> Listing:
             "Cut them into one file each (with extract-segments), and list those in wav.scp."
         )
     problems: list[BadRow] = []
-    rows = _kaldi_file(folder / _KALDI_FILE, problems).rename(columns={"value": "path"})
+    rows = _kaldi_file(folder / KALDI_FILE, problems).rename(columns={"value": "path"})
 
     def look_up(file_name: str, keys: pd.Series) -> pd.Series:
         values = _kaldi_file(folder / file_name, problems).set_index("key")["value"]

@@ -66,9 +66,9 @@ def parse_manifest(source: Path | str, *, confined: bool) -> Manifest:
     clips = _locate(listing, boundary, problems)
     blank = pd.Series("", index=rows.index, dtype="str")
     clips["speaker"] = _speakers(rows, clips["clip"], problems)
-    clips[["age", "age_band"]] = _ages(
-        rows.get("age", blank), rows.get("age_band", blank), problems
-    )
+    clips[["age", "age_band"]] = parse_ages(rows.get("age", blank), problems)
+    listed_bands = rows.get("age_band", blank)
+    clips["age_band"] = clips["age_band"].fillna(listed_bands.mask(is_missing(listed_bands)))
     clips["sex"] = _speaker_sexes(rows.get("sex", blank), clips["speaker"], problems)
     others = rows.drop(columns=list(LISTED_COLUMNS[1:]), errors="ignore")
     others = others.rename(columns={name: f"listed_{name}" for name in ("clip", *MEASURED_COLUMNS)})
@@ -122,14 +122,12 @@ def _speakers(rows: pd.DataFrame, names: pd.Series, problems: list[BadRow]) -> p
     return rows["speaker"].where(rows["speaker"] != "")
 
 
-def _ages(cells: pd.Series, listed_bands: pd.Series, problems: list[BadRow]) -> pd.DataFrame:
+def parse_ages(cells: pd.Series, problems: list[BadRow]) -> pd.DataFrame:
     """A band stays a band: its middle, scored as an exact age, would be a made-up truth."""
     bands = cells.map({text: _band(text) for text in cells.unique()}).astype("str")
     exact = cells.where(bands.isna(), "").rename("age")
     ages = parse_numbers(exact, low=0, high=OLDEST_AGE, problems=problems)
-    return pd.DataFrame(
-        {"age": ages, "age_band": bands.fillna(listed_bands.mask(is_missing(listed_bands)))}
-    )
+    return pd.DataFrame({"age": ages, "age_band": bands})
 
 
 def _band(text: str) -> str | None:

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ..ages import BAND_YEARS, SEXES, AgeRange, band_label, band_start, uniform_cells
+from ..ages import BAND_YEARS, OLDEST_AGE, SEXES, AgeRange, band_label, band_start, uniform_cells
 from ..errors import InputError
 from ..tables import BadRow
 from .intervals import Clusters, Codes, Floats
@@ -246,6 +246,10 @@ def _finite(cells: pd.Series, name: str) -> pd.Series:
     bad = cells.notna().to_numpy() & ~np.isfinite(numbers)
     if bad.any():
         raise InputError(f"The column {name!r} holds {cells[bad].iloc[0]!r}, not a number.")
+    if name in ("estimate", *AGES) and (bad := (numbers < 0) | (numbers > OLDEST_AGE)).any():
+        raise InputError(
+            f"The column {name!r} holds {numbers[bad][0]:g}, which is outside 0 to {OLDEST_AGE}."
+        )
     return pd.Series(numbers)
 
 

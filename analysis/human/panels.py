@@ -84,7 +84,7 @@ def panels(
         mae = clusters[kept].mean(values, by_speaker=True).within(0)
         speakers = np.count_nonzero(errors.per_speaker >= size)
         monte_carlo_se = sd / np.sqrt(draws) if size > 1 else 0.0
-        rows.append((size, mae.value, sd, mae.low, mae.high, speakers, monte_carlo_se))
+        rows.append((size, max(0.0, mae.value), sd, mae.low, mae.high, speakers, monte_carlo_se))
     table = pd.DataFrame(
         rows, columns=["size", "mae", "sd", "low", "high", "speakers", "monte_carlo_se"]
     ).astype({"low": float, "high": float})

@@ -32,7 +32,7 @@ def read_predictions(
     `model` picks the rows of one model from a file that has several. `name` is what messages call
     the file. `match_predictions` then lays the result over a corpus.
     """
-    cells = read_table(path, COLUMNS, required=["estimate"], name=name)
+    cells = read_table(path, COLUMNS, required=["estimate"], unranked=["estimate"], name=name)
     source = cells.attrs["source"]
     if "speaker" not in cells and "clip" not in cells:
         raise InputError(f"{source} does not say whose ages these are: add a 'speaker' column.")

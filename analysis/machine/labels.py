@@ -25,7 +25,7 @@ _ANSWERS = {
 
 def read_labels(path: Path | str) -> pd.DataFrame:
     """`speaker,mean,sd,noisy,rehearsal`, as a study exports them. The first two are required."""
-    cells = read_table(path, COLUMNS, required=["speaker", "mean"])
+    cells = read_table(path, COLUMNS, required=["speaker", "mean"], unranked=["mean"])
     source, cells = cells.attrs["source"], cells.reindex(columns=list(COLUMNS), fill_value="")
     problems: list[BadRow] = []
     labels = cells.assign(

@@ -7,6 +7,7 @@ import pandas as pd
 from ..figures import Figure, human_figures
 from ..human import HumanResults
 from ..human.labels import has_noise_ratings
+from ..human.screening import FEWEST_ANSWERS
 from ..words import counted
 from . import tables
 from .blocks import Block, Note, Section, Table
@@ -85,8 +86,12 @@ def _accuracy(results: HumanResults, figures: Figures) -> Iterator[Block]:
     limits = "the ends of the slider" if ends.stated else "the lowest and highest answers given"
     yield (
         f"{errors.within_5_years:.0%} of answers are within 5 years of the true age, and "
-        f"{errors.within_10_years:.0%} within 10. Of all answers, {ends.share_at_low:.1%} are "
-        f"{ends.low:g} and {ends.share_at_high:.1%} are {ends.high:g}, {limits}."
+        f"{errors.within_10_years:.0%} within 10. "
+    ) + (
+        f"Of all answers, {ends.share_at_low:.1%} are {ends.low:g} and "
+        f"{ends.share_at_high:.1%} are {ends.high:g}, {limits}."
+        if ends.low < ends.high
+        else f"Every answer is {ends.low:g}."
     )
     yield tables.headline(scores)
     yield tables.mae_grid(scores.by_speaker, "speaker")
@@ -162,6 +167,8 @@ def _people(results: HumanResults, figures: Figures) -> Iterator[Block]:
             "their answers are part of every result here."
         )
         yield tables.flagged(results.screening)
+    elif results.screening["n"].max() < FEWEST_ANSWERS:
+        yield f"Screening flagged no listener, but most of its rules need {FEWEST_ANSWERS} answers."
     else:
         yield "Screening flagged no listener."
     yield from _some(figures, "speakers", "listener-ages")

@@ -1,7 +1,8 @@
 """Tables as people save them, in; tables that are safe to open in a spreadsheet, out."""
 
 from .bad_rows import BadRow, BadRows
-from .reading import MOST_ROWS, header_key, read_table
+from .headers import header_key
+from .reading import MOST_ROWS, read_table
 from .values import is_missing, parse_numbers, parse_sexes
 from .writing import TABLE_FORMATS, format_of, write_table
 

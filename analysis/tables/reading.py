@@ -7,7 +7,7 @@ into numbers or sexes.
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from .bad_rows import BadRow, BadRows, shown, where
+from .headers import Columns, fitting
 from .sheets import Row, Sheet, sheets_in
 from .writing import FORMULA_START
 
@@ -26,38 +27,43 @@ LARGEST_FILE_MB = 500
 _CHUNK_CELLS = 20_000
 _DISARMED = f"^'({FORMULA_START})"
 
-Columns = Mapping[str, Sequence[str]]
-
 
 def read_table(
-    path: Path | str, columns: Columns, *, required: Sequence[str] = (), name: str | None = None
+    path: Path | str,
+    columns: Columns,
+    *,
+    required: Sequence[str] = (),
+    unranked: Collection[str] = (),
+    allow_rivals: bool = False,
+    name: str | None = None,
 ) -> pd.DataFrame:
     """Read CSV, TSV, other separated text, a workbook or JSON records, found from the content.
 
     `columns` maps each of our names to the other headers accepted for it, best first. Those that
     are found take our name, and all other columns keep their own. Cells are trimmed text, with ""
     for an empty one. Blank rows are dropped and the index holds the file's own line numbers.
-    `name` is what messages call the file; it is kept in `attrs["source"]`.
+
+    Headers that fit a column equally well (see `headers.fitting`) are refused, or with
+    `allow_rivals` keep their own names and are listed in `attrs["rivals"]`. `name` is what messages
+    call the file. It is kept in `attrs["source"]`, and the file's own header in `attrs["titles"]`.
     """
     name = name or Path(path).name
     sheet, header = _find_header(sheets_in(read_bytes(Path(path), name), name), columns, name)
     titles = [_tidy(title) for title in header[1]]
-    ours = _match(titles, columns)
+    fits = fitting(titles, columns, unranked)
+    ours = {column: at[0] for column, at in fits.items() if len(at) == 1}
+    rivals = {column: [titles[i] for i in at] for column, at in fits.items() if len(at) > 1}
+    if rivals and not allow_rivals:
+        column, headers = next(iter(rivals.items()))
+        raise InputError(
+            f"{name} has several columns that could be {column} "
+            f"({', '.join(map(shown, headers[:5]))}): call only the right one {column!r}."
+        )
     _check_required(required, ours, titles, columns, name)
     table = _frame(sheet, header, titles, name)
     table = _named(table, titles, ours, name)
-    table.attrs["source"] = name
+    table.attrs = {"source": name, "titles": tuple(filter(None, titles)), "rivals": rivals}
     return table
-
-
-def header_key(header: str) -> str:
-    """What is left of a header when case, accents, punctuation and a unit are ignored.
-
-    >>> header_key("Speaker_ID"), header_key(" Âge (years)")
-    ('speakerid', 'age')
-    """
-    bare = re.sub(r"(?<=.)[(\[][^()\[\]]*[)\]]\s*$", "", header)
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", bare).casefold()))
 
 
 def read_bytes(path: Path, name: str) -> bytes:
@@ -76,18 +82,6 @@ def _tidy(title: str) -> str:
     return re.sub(_DISARMED, r"\1", _composed(title).strip())
 
 
-def _match(titles: Sequence[str], columns: Columns) -> dict[str, int]:
-    """The position of each of our columns that the titles include."""
-    keys = [header_key(title) if len(title) < 200 else "" for title in titles]
-    found: dict[str, int] = {}
-    for ours, accepted in columns.items():
-        for key in map(header_key, (ours, *accepted)):
-            if key and key in keys and keys.index(key) not in found.values():
-                found[ours] = keys.index(key)
-                break
-    return found
-
-
 def _extent(cells: Sequence[str]) -> int:
     return max((i for i, cell in enumerate(cells, 1) if cell.strip()), default=0)
 
@@ -98,10 +92,10 @@ def _find_header(sheets: list[Sheet], columns: Columns, name: str) -> tuple[Shee
     for sheet in sheets:
         rows = [row for row in sheet.top if _extent(row[1])]
         if rows:
-            header = max(rows, key=lambda row: (len(_match(row[1], columns)), _extent(row[1])))
+            header = max(rows, key=lambda row: (len(fitting(row[1], columns)), _extent(row[1])))
             split_rows = sum(len(cells) > 1 for line, cells in rows if line >= header[0])
             is_split = len(header[1]) > 1 and not sheet.split_on_spaces
-            rank = (len(_match(header[1], columns)), is_split, split_rows)
+            rank = (len(fitting(header[1], columns)), is_split, split_rows)
             candidates.append((rank, sheet, header))
     if not candidates:
         raise InputError(f"{name} is empty: it needs a header and at least one row.")
@@ -208,8 +202,6 @@ def _named(
     kept = [i for i, title in enumerate(titles) if title or table.iloc[:, i].ne("").any()]
     our_names = {position: column for column, position in ours.items()}
     names = [our_names.get(i) or titles[i] or f"column {i + 1}" for i in kept]
-    our_titles = {titles[position].casefold() for position in our_names}
-    again = [titles[i] for i in kept if i not in our_names and titles[i].casefold() in our_titles]
-    if twice := again + [title for title, count in Counter(names).items() if count > 1]:
+    if twice := [title for title, count in Counter(names).items() if count > 1]:
         raise InputError(f"{name} has two columns called {shown(twice[0])}: rename or delete one.")
     return table.iloc[:, kept].set_axis(names, axis=1)

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from .bad_rows import BadRow, BadRows, shown, where
-from .reading import header_key
+from .headers import header_key
 
 _MISSING = (
     *("", "-", "--", "–", "—", "?", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null"),

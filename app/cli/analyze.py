@@ -37,6 +37,9 @@ def analyze(
     rows: Annotated[
         str | None, typer.Option(help="What a wide table's rows are: listeners or speakers.")
     ] = None,
+    ignore: Annotated[
+        list[str] | None, typer.Option(help="A wide table's row or column that holds no ages.")
+    ] = None,
     scale: Annotated[
         str | None, typer.Option("--scale", "--ages", help="The slider's ends, such as 15-80.")
     ] = None,
@@ -77,7 +80,12 @@ def analyze(
     settings = human.AnalysisSettings(**given)
     _check_outputs([report, labels], inputs=[judgments, manifest])
     table = human.read_judgments(
-        judgments, columns=_pairs(column or []), manifest=manifest, rows=rows, scale=settings.scale
+        judgments,
+        columns=_pairs(column or []),
+        manifest=manifest,
+        rows=rows,
+        ignore=ignore or (),
+        scale=settings.scale,
     )
     with progress_bars() as progress:
         results = human.analyze(table, settings, progress=progress)

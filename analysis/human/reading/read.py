@@ -4,7 +4,7 @@ A row with no listener, no speaker or no possible estimate is set aside and repo
 any other cell costs only that cell, so an answer is never lost to a mistyped listener's age.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,8 +16,10 @@ from ...tables import BadRow, is_missing, parse_numbers, parse_sexes
 from ...tables.bad_rows import shown, where
 from ..judgments import AGES, MARKS, NOISE_LEVELS, NUMBERS, Judgments, prepare
 from .layouts import read_long
+from .people import carry_traits, contradictions
 from .true_ages import speakers_of, with_true_ages
 
+QUICKEST_RESPONSE_MS = 100
 _NOISE_WORDS = {**{level: level for level in NOISE_LEVELS}, "medium": "middle", "mid": "middle"}
 _YES = ("true", "1", "1.0", "yes", "y", "t", "wahr", "vrai")
 
@@ -28,21 +30,27 @@ def read_judgments(
     columns: Mapping[str, str] | None = None,
     manifest: Path | str | None = None,
     rows: str | None = None,
+    ignore: Collection[str] = (),
     scale: AgeRange | None = None,
 ) -> Judgments:
     """Read a long or wide table from CSV, TSV, Excel or JSON.
 
     `columns` maps our names to the file's, as in `{"estimate": "response"}`. `manifest` supplies
-    true ages and sexes. `rows` is "listeners" or "speakers", for a wide table that does not say.
-    Answers outside `scale` are unusable. The result has `.table`, `.unusable` and `.notes`.
+    true ages and sexes. `rows` is "listeners" or "speakers", for a wide table that does not say,
+    and `ignore` names those of its rows and columns that hold no judgments. Answers outside `scale`
+    are unusable. The result has `.table`, `.unusable` and `.notes`.
     """
     path, notes = Path(path), list[str]()
-    cells = read_long(path, columns or {}, rows, notes)
+    cells = carry_traits(read_long(path, columns or {}, rows, ignore, notes), notes)
     answers, unusable = _usable(cells, scale)
     if answers.empty:
         first = f" The first fault: {unusable[0]}" if unusable else ""
         raise InputError(f"{path.name} holds no judgment that can be used.{first}")
     table = _with_details(answers, notes)
+    notes += contradictions(table)
+    if "response_ms" in table and 0 < table["response_ms"].median() < QUICKEST_RESPONSE_MS:
+        table = table.drop(columns="response_ms")
+        notes.append("The response times were not used: they are too small to be milliseconds.")
     if scale:
         table = table.assign(scale_min=scale.low, scale_max=scale.high)
     if manifest:

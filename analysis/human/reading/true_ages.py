@@ -10,15 +10,15 @@ from urllib.parse import unquote
 
 import pandas as pd
 
-from ...ages import OLDEST_AGE
 from ...corpus import read_manifest
-from ...corpus.files import AUDIO_SUFFIXES
-from ...corpus.layouts import MANIFEST_COLUMNS
+from ...corpus.files import AUDIO_SUFFIXES, recordings
+from ...corpus.layouts import KALDI_FILE, MANIFEST_COLUMNS, VCTK_FILE
+from ...corpus.manifest import parse_ages
 from ...errors import InputError
-from ...tables import parse_numbers, parse_sexes, read_table
-from .layouts import listed
+from ...tables import BadRow, BadRows, parse_sexes, read_table
+from .columns import listed
 
-_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".json")
+_COLUMNS = MANIFEST_COLUMNS | {"id": ()}
 
 Known = tuple[str, float, object]
 """A speaker's id, age and sex."""
@@ -59,21 +59,33 @@ def with_true_ages(table: pd.DataFrame, source: Path, notes: list[str]) -> pd.Da
 
 def _read(source: Path) -> pd.DataFrame:
     """A corpus in any layout, or a bare table that has only speakers or only clips."""
-    if source.suffix.lower() not in _TABLE_SUFFIXES:
+    is_vctk = source.name.lower().endswith(VCTK_FILE)
+    if source.is_dir() or source.name == KALDI_FILE or (is_vctk and _has_audio(source.parent)):
         return read_manifest(source)
-    rows = read_table(source, MANIFEST_COLUMNS, required=["age"])
+    rows = read_table(source, _COLUMNS, required=["age"])
     if "path" in rows and "speaker" in rows:
         return read_manifest(source)
-    if "path" not in rows and "speaker" not in rows:
+    if "path" not in rows and "speaker" not in rows and "id" not in rows:
         raise InputError(f"{source.name} needs a column named speaker or path beside its ages.")
-    return pd.DataFrame(
+    clips = next(rows[name] for name in ("path", "speaker", "id") if name in rows)
+    problems: list[BadRow] = []
+    table = pd.DataFrame(
         {
-            "clip": rows["path"] if "path" in rows else rows["speaker"],
-            "speaker": rows["speaker"] if "speaker" in rows else speakers_of(rows["path"]),
-            "age": parse_numbers(rows["age"], low=0, high=OLDEST_AGE),
-            "sex": parse_sexes(rows["sex"]) if "sex" in rows else None,
+            "clip": clips,
+            "speaker": speakers_of(clips) if "path" in rows else clips,
+            "age": parse_ages(rows["age"], problems)["age"],
+            "sex": parse_sexes(rows["sex"], problems=problems) if "sex" in rows else None,
         }
     )
+    if problems:
+        raise BadRows(source.name, problems)
+    if is_vctk:  # Its speaker 301 is p301 everywhere else.
+        return pd.concat([table, table.assign(speaker="p" + clips, clip="p" + clips)])
+    return table
+
+
+def _has_audio(folder: Path) -> bool:
+    return any(True for _ in recordings(folder))
 
 
 def _parts(clip: str) -> tuple[str, ...]:

@@ -113,7 +113,7 @@ def test_no_fit_is_a_sentence(paper, fit):
     with pytest.raises(human.TooLittleData, match="nothing is left for chance"):
         fit(paper.assign(estimate=paper["speaker_age"] + 1))
     with pytest.raises(human.TooLittleData, match="crossed model was not fitted"):
-        fit(paper.assign(estimate=paper["speaker_age"] + paper["listener_age"]))
+        fit(paper.assign(estimate=paper["speaker_age"] + paper["listener_age"] / 2))
     with pytest.raises(InputError, match="choose from crossed, speaker, listener"):
         fit(paper, "nested")
 

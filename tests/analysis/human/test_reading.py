@@ -65,7 +65,7 @@ def test_unusable_rows_are_reported_and_a_bad_detail_costs_no_row(read):
     assert rows(found) == [("a", "x", 40)]
     assert [row.where for row in found.unusable] == [f"line {n}" for n in range(3, 8)]
     assert "'300' is outside 0 to 120" in found.unusable[-1].problem
-    assert "line 2: listener_age 'old' is not a number" in found.notes[0]
+    assert "line 2: listener_age 'old' is not a number" in found.notes[-1]
 
 
 def test_answers_outside_a_stated_scale_are_unusable(read):
@@ -174,3 +174,94 @@ def test_an_unlisted_speaker_does_not_take_anothers_age_by_file_name(read, text)
 def test_what_is_ambiguous_is_refused_with_the_fix(read, text, options, words):
     with pytest.raises(InputError, match=words):
         read(text, **options)
+
+
+@pytest.mark.parametrize(
+    ("headers", "chosen"), [("Age (true),Age (estimated)", "Age (estimated)"), ("Q11,Q1.1", "Q1.1")]
+)
+def test_a_chosen_header_is_not_taken_for_one_that_looks_like_it(read, headers, chosen):
+    found = read(f"listener,speaker,{headers}\na,x,20,30\n", columns={"estimate": chosen})
+    assert rows(found) == [("a", "x", 30)]
+
+
+@pytest.mark.parametrize("headers", ["response,rating", "Rating (confidence),Rating (age)"])
+def test_two_columns_that_could_be_the_estimate_are_refused(read, headers):
+    with pytest.raises(InputError, match=r"several columns .* --column estimate=HEADER"):
+        read(f"listener,speaker,{headers}\na,x,4,30\n")
+
+
+@pytest.mark.parametrize("question", ["Age [{}]", "Estimated age [{}]", "Clip ({})"])
+def test_a_surveys_questions_are_all_speakers(read, question):
+    voices = [question.format(number) for number in (1, 2)]
+    found = read(f"Participant,{','.join(voices)}\na,40,50\n")
+    assert rows(found) == [("a", voices[0], 40), ("a", voices[1], 50)]
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        (",listener,x,y\n4,SD,40,50\n", {}),
+        ("Status,Progress,Finished,headphones,ResponseId,x,y\n2,100,1,1,SD,40,50\n", {}),
+        ("listener,x,y\nTrue age,33,44\nSD,40,50\n", {}),
+        ("speaker,SD,years\nx,40,7\ny,50,9\n", {"ignore": ["years"]}),
+    ],
+)
+def test_a_wide_tables_other_numbers_are_named_and_not_judgments(read, text, options):
+    found = read(text, **options)
+    assert rows(found) == [("SD", "x", 40), ("SD", "y", 50)]
+    assert "hold no judgments" in found.notes[-1]
+
+
+def test_a_wide_tables_summaries_are_not_listeners(read):
+    assert len(read("speaker,a,b,N,Mean age,SD,Abs error\nx,40,50,2,45,7,3\n")) == 2
+
+
+def test_a_jspsych_follow_up_question_is_not_an_age(read):
+    text = "subject_id,trial_type,stimulus,response,speaker\na,{},38,x\na,{},4,x\n"
+    follow_up = "html-slider-response,How sure?"
+    assert rows(read(text.format("audio-slider-response,x.wav", follow_up))) == [("a", "x", 38)]
+    with pytest.raises(InputError, match="asks several things about a voice"):
+        read(text.format("html-slider-response,How old?", follow_up))
+
+
+def test_what_is_written_once_holds_for_a_persons_other_rows(read):
+    header = "listener,listener_sex,speaker,speaker_age,estimate\n"
+    found = read(header + "a,f,x,30,\na,,y,60,55\nb,m,x,,33\n")
+    expected = [("b", "x", 33, 30, "male"), ("a", "y", 55, 60, "female")]
+    assert rows(found, "speaker_age", "listener_sex") == expected
+
+
+def test_one_clips_age_is_not_given_to_another(read):
+    found = read("listener,speaker,clip,speaker_age,estimate\na,x,1,30,33\nb,x,2,,35\n")
+    assert found.table["speaker_age"].count() == 1
+
+
+def test_contradictions_are_named(read):
+    found = read("listener,speaker,speaker_age,estimate\na,x,16,20\nb,x,61,20\nb,X,16,20\n")
+    assert "More than one speaker_age is given for the speaker 'x'" in found.notes[0]
+    assert "differ only in letter case, and count as different people: 'X', 'x'" in found.notes[1]
+
+
+@pytest.mark.parametrize("header", ["rt", "RT (s)"])
+def test_seconds_are_not_taken_for_milliseconds(read, header):
+    found = read(f"listener,speaker,estimate,{header}\na,x,20,4.2\n")
+    assert not human.screen_listeners(found)["flagged"].any()
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("speaker-info.txt", "ID  AGE  GENDER  ACCENTS\n301  23  F  Irish\n302  40  M  Welsh\n"),
+        ("people.txt", "speaker\tactual age\np301\t23\np302\t20-29\n"),
+    ],
+)
+def test_a_table_of_speakers_needs_no_audio(read, tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    (answers := tmp_path / "answers.csv").write_text("listener,speaker,estimate\na,p301,30\n")
+    assert human.read_judgments(answers, manifest=tmp_path / name).error.tolist() == [7]
+
+
+@pytest.mark.parametrize("change", [{"speaker_age": -99}, {"estimate": 999}])
+def test_an_impossible_age_in_a_data_frame_is_refused(paper, change):
+    with pytest.raises(InputError, match="outside 0 to 120"):
+        human.analyze(paper.assign(**change))

@@ -89,6 +89,11 @@ def test_the_best_header_wins_and_the_other_keeps_its_name(read):
     assert read("ID,Speaker\n1,a").to_dict("list") == {"ID": ["1"], "speaker": ["a"]}
 
 
+def test_a_remark_in_a_header_is_ignored_but_another_unit_is_not(read):
+    assert list(read("Speaker (code),Age (at recording)\na,3")) == ["speaker", "age"]
+    assert list(read("speaker,Age (months)\na,36")) == ["speaker", "Age (months)"]
+
+
 def test_a_wide_table_without_any_of_our_headers(read):
     table = read("Ratings\n;a;b\np1;1,5;2,5\np2;3,5;\n")
     assert table.to_dict("list") == {
@@ -107,7 +112,9 @@ def test_a_header_alone_is_an_empty_table(read):
     [
         ("", "is empty"),
         ("who,age\na,1", "no column for speaker. Its header reads 'who', 'age'"),
-        ("speaker,age,AGE\na,1,2", "two columns called 'AGE'"),
+        ("speaker,note,note\na,1,2", "two columns called 'note'"),
+        ("speaker,age,AGE\na,1,2", "several columns that could be age"),
+        ("speaker,Age (now),Age (then)\na,1,2", "several columns that could be age"),
         ('speaker,age,note\na,"1\nb,2,x', "line 2: a quotation mark"),
         ('[{"speaker": ', "not valid JSON"),
         ("[[[1]]]", "list of records"),
