@@ -86,5 +86,4 @@ tally = Table(
     belongs_to("study", primary_key=True),
     belongs_to("speaker", primary_key=True),
     Column("places", Integer, nullable=False, default=0),  # ratings given, or still expected
-    Column("dealt", Integer, nullable=False, default=0),  # never falls: it rotates the sentences
 )

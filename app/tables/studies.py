@@ -39,5 +39,7 @@ study_clip = Table(
     Column("role", Text, nullable=False),  # "test" or "practice"
     # Random, so that an audio URL gives nothing away about the speaker.
     Column("audio_id", Text, nullable=False, unique=True),
+    # Its share of its speaker's `tally.places`, by which the sentences rotate.
+    Column("places", Integer, nullable=False, default=0),
     UniqueConstraint("study_id", "clip_id"),
 )

@@ -215,7 +215,6 @@ def upgrade() -> None:
         sa.Column("study_id", sa.Integer(), nullable=False),
         sa.Column("speaker_id", sa.Integer(), nullable=False),
         sa.Column("places", sa.Integer(), nullable=False),
-        sa.Column("dealt", sa.Integer(), nullable=False),
         sa.ForeignKeyConstraint(
             ["speaker_id"], ["speaker.id"], name=op.f("fk_tally_speaker_id"), ondelete="CASCADE"
         ),
@@ -263,6 +262,7 @@ def upgrade() -> None:
         sa.Column("clip_id", sa.Integer(), nullable=False),
         sa.Column("role", sa.Text(), nullable=False),
         sa.Column("audio_id", sa.Text(), nullable=False),
+        sa.Column("places", sa.Integer(), nullable=False),
         sa.ForeignKeyConstraint(["clip_id"], ["clip.id"], name=op.f("fk_study_clip_clip_id")),
         sa.ForeignKeyConstraint(
             ["study_id"], ["study.id"], name=op.f("fk_study_clip_study_id"), ondelete="CASCADE"

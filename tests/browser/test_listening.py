@@ -416,3 +416,88 @@ def test_a_draft_can_be_previewed_and_nothing_is_stored(device, store, server):
     assert_accessible(me, "Preview: nothing is stored")
     assert (writes, me.page.evaluate("localStorage.length")) == ([], 0)
     assert not listeners_of(store, study)
+
+
+def test_the_next_person_can_neither_answer_as_the_last_nor_delete_them(device, store, link):
+    study, me = small_study(store, speakers=2), device()
+    me.begin(link(study))
+    me.rate(25)
+    me.sees("Recording 2 of 2")
+    me.page.get_by_role("link", name="Delete my data").click()
+    me.sees("It cannot be undone")
+    assert "#" not in me.page.url
+    me.press("Keep my data")
+    me.sees("Recording 2 of 2")
+
+    new_tab = ListenerPage(me.page.context.new_page())
+    new_tab.page.on("dialog", lambda dialog: dialog.accept())
+    new_tab.page.goto(link(study))
+    new_tab.press("Start as another person")
+    me.sees("I agree")
+    me.page.go_forward()
+    me.sees("There is nothing to delete")
+    assert estimates(store, study) == [25]
+
+
+def test_typing_and_scrolling_set_only_the_age_that_was_meant(device, store, link):
+    study = small_study(store, preset="minematsu", speakers=1)
+    me = device(**PHONE | {"viewport": {"width": 360, "height": 400}})
+    me.begin(link(study))
+    me.press("Play")
+    me.page.get_by_label("High").check()
+    for key in ("2", "3", "Backspace", "4"):
+        me.page.keyboard.press(key, delay=400)
+    slider = me.page.get_by_role("slider")
+    expect(slider).to_have_attribute("aria-valuetext", "24 years")
+
+    me.page.evaluate("scrollTo(0, 0)")
+    box = slider.bounding_box()
+    touch = me.page.context.new_cdp_session(me.page)
+    for step, kind in enumerate(["touchStart", *["touchMove"] * 6]):
+        point = {"x": box["x"] + box["width"] - 40, "y": box["y"] + 20 - 20 * step}
+        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [point]})
+    touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    me.page.wait_for_function("() => scrollY > 0")
+    expect(slider).to_have_attribute("aria-valuetext", "24 years")
+
+    me.press("One year older")
+    me.page.keyboard.press("Enter")
+    me.sees("All your answers are saved")
+    assert estimates(store, study) == [25]
+
+
+def test_the_only_play_goes_on_after_a_reload(device, store, link):
+    study, me = small_study(store, "trial.max_plays = 1", speakers=1, duration_s=3), device()
+    me.begin(link(study))
+    me.press("Play")
+    me.sees("Choose an age.")
+    me.press("Pause")
+    me.page.reload()
+    me.press("Play")
+    expect(me.page.get_by_role("button", name="Play again")).to_be_disabled(timeout=30_000)
+    me.choose(40)
+    me.press("Next")
+    me.sees("All your answers are saved")
+    (stored,) = judgments_of(store, study)
+    assert (stored.plays, stored.listened_ms) == (1, pytest.approx(3000, abs=150))
+
+
+def test_a_headphone_check_that_will_not_play_is_not_a_failed_one(device, store, link):
+    study, me = small_study(store, preset="online", speakers=2), device()
+    me.page.route("**/audio/headphones/**", lambda route: route.abort())
+    me.page.goto(link(study))
+    me.enrol()
+    me.set_volume()
+    me.sees("This sound would not play")
+    expect(me.page.get_by_role("button", name="1", exact=True)).to_be_disabled()
+    me.press("Report it and go on")
+    me.sees("The sounds would not play on this device")
+    assert [row.screened_out for row in listeners_of(store, study)] == ["clips would not play"]
+
+
+def test_a_full_study_says_so_before_consent(device, store, link):
+    config = "design.target_ratings = 1\ndesign.close_at_target = true"
+    study, newcomer = small_study(store, config, speakers=2), device()
+    device().begin(link(study))
+    newcomer.page.goto(link(study))
+    newcomer.sees("This study is not open")

@@ -2,9 +2,9 @@
 
 from .answers import report_problem, submit_judgment
 from .dealing import Trial
-from .enrolment import enrol, resume
+from .enrolment import admits_newcomers, enrol, resume
 from .forms import Answer, Enrolment, PlatformIds, Problem
-from .headphones import answer_headphone_check, headphone_sound
+from .headphones import answer_headphone_check, headphone_sound, report_headphone_problem
 from .leaving import set_exclusion, withdraw
 from .places import listener_status
 from .pool import expected_minutes
@@ -19,6 +19,7 @@ __all__ = [
     "Problem",
     "Sitting",
     "Trial",
+    "admits_newcomers",
     "answer_headphone_check",
     "enrol",
     "expected_minutes",
@@ -26,6 +27,7 @@ __all__ = [
     "headphone_sound",
     "listener_status",
     "prolific_url",
+    "report_headphone_problem",
     "report_problem",
     "resume",
     "set_exclusion",

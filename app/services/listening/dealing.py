@@ -25,8 +25,8 @@ class Trial:
         return asked is not None and abs(estimate - asked) > ATTENTION_TOLERANCE_YEARS
 
 
-def deal(pool: Pool, neediest: Iterable[tuple[int, int]], rng: Random) -> list[Trial]:
-    """`neediest` holds each speaker's id and how often they were dealt, least-rated first."""
+def deal(pool: Pool, neediest: Iterable[Clip], rng: Random) -> list[Trial]:
+    """`neediest` holds one clip for each speaker, least-rated first."""
     main = _main_clips(pool, neediest)
     rng.shuffle(main)
     spare = _spare_clips(pool, main, rng)
@@ -40,14 +40,11 @@ def deal(pool: Pool, neediest: Iterable[tuple[int, int]], rng: Random) -> list[T
     return [Trial(clip, "practice") for clip in practice] + [trial for _, trial in placed]
 
 
-def _main_clips(pool: Pool, neediest: Iterable[tuple[int, int]]) -> list[Clip]:
+def _main_clips(pool: Pool, neediest: Iterable[Clip]) -> list[Clip]:
     """Stop at the first clip that does not fit: passing over it would unbalance the counts."""
     left_s = pool.protocol.design.max_audio_minutes * 60 or float("inf")
     clips: list[Clip] = []
-    for speaker_id, times_dealt in neediest:
-        sentences = pool.sentences[speaker_id]
-        # The id staggers speakers, or a listener would hear all of them read the same sentence.
-        clip = sentences[(times_dealt + speaker_id) % len(sentences)]
+    for clip in neediest:
         left_s -= clip.duration_s
         if clips and left_s < 0:
             break

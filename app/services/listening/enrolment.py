@@ -57,6 +57,15 @@ def resume(store: Store, study: Study, ids: PlatformIds) -> str:
     raise NotFoundError("No sitting began with these ids.")
 
 
+def admits_newcomers(store: Store, study: Study) -> bool:
+    """So that nobody consents and answers questions, only to hear that the study is full."""
+    if study.state != "open" or not study.protocol.design.close_at_target:
+        return study.state == "open"
+    pool = frozen_pool(store, study.id)
+    with places.locked(store, study.id) as connection:
+        return has_room(connection, pool)
+
+
 def pool_for_enrolment(store: Store, study: Study) -> Pool:
     if study.state == "draft":
         raise no_room(study)
@@ -88,7 +97,7 @@ def add_listener(
     }
     trials = []
     if _fits_quotas(connection, pool, row["age"], row["sex"]):
-        trials = deal(pool, places.neediest_speakers(connection, pool, rng), rng)
+        trials = deal(pool, places.neediest_clips(connection, pool, rng), rng)
         row["held_until"] = now() + places.patience(pool.protocol)
     else:
         row["screened_out"] = SCREENING_REASONS["quota"]
@@ -114,8 +123,8 @@ def _write_trials(
         for position, each in enumerate(trials, 1)
     ]
     connection.execute(insert(trial), rows)
-    rated = [each.clip.speaker_id for each in trials if each.kind == "main"]
-    places.take_places(connection, pool, rated)
+    rated = [each.clip.study_clip_id for each in trials if each.kind == "main"]
+    places.count_places(connection, pool.study_id, rated, 1)
 
 
 def _token(study: Study, ids: PlatformIds, request_key: str | None) -> str:

@@ -51,3 +51,15 @@ def answer_headphone_check(
                 change |= {"headphone_sounds": None, "screened_out": reason, "held_until": None}
             places.change_listener(connection, hand.listener_id, **change)
     return find_sitting(store, token)
+
+
+def report_headphone_problem(store: Store, token: str) -> Sitting:
+    """End a sitting whose check would not play. That says nothing about their headphones."""
+    hand = find_sitting(store, token).hand
+    own = select(listener.c.headphone_sounds).where(listener.c.id == hand.listener_id)
+    with turn_of(store, hand) as connection:
+        if connection.scalar(own):
+            ending = {"headphone_sounds": None, "held_until": None}
+            reason = SCREENING_REASONS["audio"]
+            places.change_listener(connection, hand.listener_id, screened_out=reason, **ending)
+    return find_sitting(store, token)

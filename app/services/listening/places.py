@@ -1,10 +1,12 @@
 """How many ratings does each speaker have or expect, and who needs the next one?
 
 A main trial holds a place from when it is dealt. It loses the place if its listener is excluded or
-withdraws, or if it is still unanswered when the sitting lapses or ends. `tally.places` always
-equals the number of trials that hold one, and changes only while the study is locked.
+withdraws, or if it is still unanswered when the sitting lapses or ends. `tally.places` for a
+speaker, and `study_clip.places` for a clip, always equal the number of trials that hold one, and
+change only while the study is locked.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
@@ -34,26 +36,32 @@ from ...tables.corpora import clip
 from ...tables.listening import judgment, listener, tally, trial
 from ...tables.studies import study, study_clip
 from ..studies import mark_changed
-from .pool import Pool
+from .pool import Clip, Pool
 
 IS_ANSWERED = exists().where(judgment.c.trial_id == trial.c.id)
 
+_MOST_PARAMETERS = 30_000  # in one statement, for both engines
 _PRIME = 2**31 - 1
 _STIRRED = (
     cast(tally.c.speaker_id, BigInteger) * bindparam("factor") + bindparam("shift")
 ) % _PRIME
 _NEEDIEST = (
-    select(tally.c.speaker_id, tally.c.dealt)
+    select(tally.c.speaker_id)
     .where(tally.c.study_id == bindparam("study"))
     # Ties are broken by a seeded hash, so that each listener gets other company for a speaker.
     .order_by(tally.c.places, _STIRRED * _STIRRED % _PRIME)
     .limit(bindparam("count"))
 )
-_TAKE = (
+_CLIPS = study_clip.c.id.in_(bindparam("clips", expanding=True))
+_CLIPS_PLACES = select(*study_clip.c["id", "places"]).where(_CLIPS, study_clip.c.places > 0)
+_COUNT_CLIPS = (
+    update(study_clip).where(_CLIPS).values(places=study_clip.c.places + bindparam("step"))
+)
+_COUNT_SPEAKERS = (
     update(tally)
     .where(tally.c.study_id == bindparam("study"))
-    .where(tally.c.speaker_id.in_(bindparam("speakers", expanding=True)))
-    .values(places=tally.c.places + 1, dealt=tally.c.dealt + 1)
+    .where(tally.c.speaker_id.in_(select(clip.c.speaker_id).join(study_clip).where(_CLIPS)))
+    .values(places=tally.c.places + bindparam("step"))
 )
 # "No key", so that rows which merely point at the study can still be written meanwhile.
 _LOCK = select(study.c.id).where(study.c.id == bindparam("study")).with_for_update(key_share=True)
@@ -67,14 +75,23 @@ def locked(store: Store, study_id: int) -> Iterator[Connection]:
         yield connection
 
 
-def neediest_speakers(connection: Connection, pool: Pool, rng: Random) -> list[tuple[int, int]]:
-    """As many as one listener may hear, least-rated first, each with how often it was dealt."""
+def neediest_clips(connection: Connection, pool: Pool, rng: Random) -> list[Clip]:
+    """One for each speaker that a listener may hear, least-rated speaker first."""
     values = {"study": pool.study_id, "count": pool.most_speakers}
     values |= {"factor": rng.randrange(1, _PRIME), "shift": rng.randrange(_PRIME)}
-    if not (rows := connection.execute(_NEEDIEST, values).all()):  # the study's first listener
+    if not (speakers := connection.scalars(_NEEDIEST, values).all()):  # the study's first listener
         _start_tally(connection, pool)
-        rows = connection.execute(_NEEDIEST, values).all()
-    return [(speaker_id, dealt) for speaker_id, dealt in rows]
+        speakers = connection.scalars(_NEEDIEST, values).all()
+    sentences = [pool.sentences[speaker_id] for speaker_id in speakers]
+    rotating = [each.study_clip_id for own in sentences if len(own) > 1 for each in own]
+    held: Counter[int] = Counter()
+    for start in range(0, len(rotating), _MOST_PARAMETERS):
+        some = rotating[start : start + _MOST_PARAMETERS]
+        held.update(dict(connection.execute(_CLIPS_PLACES, {"clips": some}).all()))
+    # Ties go by chance, or a listener would hear every speaker read the same sentence.
+    return [
+        min(own, key=lambda each: (held[each.study_clip_id], rng.random())) for own in sentences
+    ]
 
 
 def _start_tally(connection: Connection, pool: Pool) -> None:
@@ -85,8 +102,11 @@ def _start_tally(connection: Connection, pool: Pool) -> None:
         connection.exec_driver_sql("ANALYZE tally")
 
 
-def take_places(connection: Connection, pool: Pool, speaker_ids: Sequence[int]) -> None:
-    connection.execute(_TAKE, {"study": pool.study_id, "speakers": speaker_ids})
+def count_places(connection: Connection, study_id: int, clip_ids: Sequence[int], step: int) -> None:
+    """Add to the places of these study clips, which are of different speakers."""
+    if clip_ids:
+        connection.execute(_COUNT_SPEAKERS, {"study": study_id, "clips": clip_ids, "step": step})
+        connection.execute(_COUNT_CLIPS, {"clips": clip_ids, "step": step})
 
 
 def settle_places(connection: Connection, listener_id: int) -> None:
@@ -102,15 +122,8 @@ def settle_places(connection: Connection, listener_id: int) -> None:
         .returning(trial.c.study_clip_id, trial.c.holds_place)
     ).all()
     for holds, step in ((True, 1), (False, -1)):
-        if clip_ids := [row.study_clip_id for row in flipped if row.holds_place == holds]:
-            speakers = (
-                select(clip.c.speaker_id).join(study_clip).where(study_clip.c.id.in_(clip_ids))
-            )
-            connection.execute(
-                update(tally)
-                .where(tally.c.study_id == who.study_id, tally.c.speaker_id.in_(speakers))
-                .values(places=tally.c.places + step)
-            )
+        clip_ids = [row.study_clip_id for row in flipped if row.holds_place == holds]
+        count_places(connection, who.study_id, clip_ids, step)
 
 
 def change_listener(connection: Connection, listener_id: int, **values: object) -> None:

@@ -21,7 +21,7 @@ from .sittings import Hand
 def preview_hand(store: Store, study: Study) -> Hand:
     pool, rng = read_pool(store, study), Random()
     speakers = rng.sample(sorted(pool.sentences), pool.most_speakers)
-    trials = deal(pool, [(speaker_id, 0) for speaker_id in speakers], rng)
+    trials = deal(pool, [rng.choice(pool.sentences[speaker_id]) for speaker_id in speakers], rng)
     return Hand(0, pool, tuple(range(1, len(trials) + 1)), tuple(trials))
 
 

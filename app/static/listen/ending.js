@@ -1,5 +1,6 @@
 // The ways out: a last screen, Prolific's code, and the personal link that deletes a listener's data.
 
+import { withdrawing } from "./memory.js";
 import { $, settings, show, words } from "./page.js";
 
 const REDIRECT_MS = 5000;
@@ -8,6 +9,13 @@ export function offerWithdrawal(token) {
   const url = `${location.origin}${settings.root}/s/${encodeURIComponent(settings.study)}/withdraw#${token}`;
   $("withdraw-link").href = $("link").value = url;
   $("withdraw-link").hidden = false;
+  // Not by the address, which the next person at this computer would find in the tab's history.
+  $("withdraw-link").onclick = (event) => {
+    withdrawing.write({ token });
+    if (!withdrawing.isStored) return;
+    event.preventDefault();
+    location.assign(url.split("#")[0]);
+  };
   $("link").onfocus = () => $("link").select();
   $("copy").onclick = async () => {
     $("link").select();

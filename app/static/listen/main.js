@@ -21,12 +21,19 @@ async function main() {
     if (!server.token) return;
     identity.write({ token: server.token, enrolment: null });
     notify("");
+    followOtherTabs();
     await sit(new Memory(server.token));
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     if (error.status === 401) startAfresh(); // They have withdrawn.
     else end(error.status === 403 ? "taken" : "closed", { isFromProlific });
   }
+}
+
+/** A tab that was left open, or comes back with the Back button, must not go on as somebody who has gone. */
+function followOtherTabs() {
+  addEventListener("storage", () => identity.read().token !== server.token && location.reload());
+  addEventListener("pageshow", ({ persisted }) => persisted && identity.isStored && location.reload());
 }
 
 /** Placeholders that Prolific has not filled in, as when a researcher tries the link, are no ids. */
@@ -79,7 +86,10 @@ async function sit(memory) {
 
   if (next.headphones || (next.trial && !memory.read().isBriefed)) {
     await setVolume(next.headphones?.audio_urls[0] ?? next.trial.audio_url);
-    while (next.headphones) next = await server.headphones(next.headphones.attempt, await checkHeadphones(next.headphones));
+    while (next.headphones) {
+      const choices = await checkHeadphones(next.headphones);
+      next = await (choices ? server.headphones(next.headphones.attempt, choices) : server.reportHeadphones());
+    }
     if (next.trial) {
       showPersonalLink($("instructions"));
       await submitted(show("instructions"));

@@ -32,6 +32,9 @@ export class Memory {
   }
 }
 
+/** Whose data the withdrawal page is about, when it is opened from the test. */
+export const withdrawing = new Memory(settings.root, settings.study, "", "withdrawing");
+
 /** Leave no trace of a listener on this computer. */
 export function forget(token) {
   try {

@@ -28,7 +28,7 @@ export async function setVolume(nextUrl) {
   player.stop();
 }
 
-/** The interval that was chosen in each round. Only the server knows which are right. */
+/** The interval chosen in each round, which only the server can mark, or null if one would not play. */
 export async function checkHeadphones({ attempt, audio_urls: urls }) {
   const screen = show("headphones");
   const buttons = [...screen.querySelectorAll("form button")];
@@ -37,16 +37,20 @@ export async function checkHeadphones({ attempt, audio_urls: urls }) {
     buttons.forEach((button, index) => {
       const intoS = atS - index * INTERVAL_EVERY_S;
       button.classList.toggle("sounding", atS !== null && intoS >= 0 && intoS < INTERVAL_S);
-      setEnabled(button, player.hasEnded || !!player.problem);
+      setEnabled(button, player.hasEnded);
     });
   };
   $("second-attempt").hidden = attempt === 1;
   const choices = [];
   for (const [round, url] of urls.entries()) {
     $("round").textContent = fill(words.headphones.round, { number: round + 1, total: urls.length });
-    player.load(screen, url, { nextUrl: urls[round + 1], onChange });
-    choices.push(Number(await submitted(screen)));
+    const choice = await new Promise((resolve) => {
+      player.load(screen, url, { nextUrl: urls[round + 1], onChange, onReport: () => resolve(null) });
+      submitted(screen).then(resolve);
+    });
+    player.stop();
+    if (choice === null) return null;
+    choices.push(Number(choice));
   }
-  player.stop();
   return choices;
 }

@@ -30,6 +30,8 @@ export const player = {
 
     if (current?.url !== url || !current.isCued) switchTo(url);
     current.isCued = false;
+    // A reload in the middle of the last play must not leave the rest of the clip unheard.
+    if (options.resumeAtS && !mayStart()) [countedToS, isFreshStart] = [options.resumeAtS, false];
     ahead = options.nextUrl ? fetchAhead(options.nextUrl) : null;
     render();
     $("play").focus({ preventScroll: true });
@@ -52,6 +54,10 @@ export const player = {
     count();
     options = { ...options, onChange: null };
     audio.pause();
+  },
+
+  get unfinishedAtS() {
+    return isFreshStart ? 0 : countedToS;
   },
 
   get positionS() {
@@ -122,6 +128,7 @@ function fail(problem) {
 
 /** Time is taken from the sound's own clock, so pauses and stalls are not counted as listening. */
 function count() {
+  if (!audio.readyState) return;
   const heardS = audio.currentTime - countedToS;
   countedToS = audio.currentTime;
   if (heardS <= 0 || player.problem) return; // Without a sound device, Firefox's clock runs on.
@@ -156,6 +163,7 @@ function animate() {
 }
 
 const handlers = {
+  loadedmetadata: () => countedToS && (audio.currentTime = countedToS),
   play: animate,
   timeupdate: count,
   pause: () => clearTimeout(stallTimer),

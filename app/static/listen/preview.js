@@ -12,6 +12,7 @@ export class Server {
 
   enrol = async () => ({ token: "preview" });
   peek = async () => undefined;
+  reportHeadphones = async () => ({ outcome: "audio" });
 
   async answer() {
     this.#done += 1;

@@ -27,6 +27,7 @@ export class Server {
   sitting = () => this.#call("GET", "/sitting");
   withdraw = () => this.#call("DELETE", "/sitting");
   headphones = (attempt, choices) => this.#call("PUT", `/headphone-checks/${attempt}`, { choices });
+  reportHeadphones = () => this.#call("PUT", "/sitting/headphone-problem");
   answer = ({ id, kind, body }) => this.#call("PUT", `/trials/${id}/${kind}`, body, words.page.offline_answer);
 
   /** The current trial if the server says so at once, and otherwise undefined. */

@@ -34,10 +34,11 @@ export function runTrial(trial, memory, hasMovedOn) {
       nextUrl: trial.next_audio_url,
       plays: before.plays,
       listenedMs: before.listened_ms,
+      resumeAtS: before.atS,
       maxPlays: settings.maxPlays,
       neededMs: trial.min_listening_ms,
       onChange() {
-        if (player.plays) memory.write({ meter: { id: trial.id, ...measure() } });
+        if (player.plays) memory.write({ meter: { id: trial.id, atS: player.unfinishedAtS, ...measure() } });
         refresh();
       },
       onReport: (problem) => finish(() => ({ id: trial.id, kind: "problem", body: { problem: oneLine(problem) } })),
@@ -97,7 +98,7 @@ function useKey(event) {
   const isRadio = target.type === "radio";
   if (key === " " && !isPressable && !isRadio) player.toggle();
   else if (key === "Enter" && !isPressable) form.onsubmit();
-  else if (isRadio || !slider.takeKey(event)) return;
+  else if ((isRadio && key.startsWith("Arrow")) || !slider.takeKey(key)) return;
   event.preventDefault();
 }
 

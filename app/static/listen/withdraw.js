@@ -1,11 +1,11 @@
 // The personal link's page. Opening it deletes nothing, since mail scanners open links too.
 
-import { forget } from "./memory.js";
+import { forget, withdrawing } from "./memory.js";
 import { show, submitted } from "./page.js";
 import { Server, unless } from "./server.js";
 
 const server = new Server();
-server.token = location.hash.match(/^#(\w{20,})/)?.[1];
+server.token = location.hash ? location.hash.match(/^#(\w{20,})/)?.[1] : withdrawing.read().token;
 
 async function main() {
   await server.sitting();
@@ -20,4 +20,6 @@ async function main() {
 }
 
 addEventListener("hashchange", () => location.reload());
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+addEventListener("storage", () => !location.hash && withdrawing.read().token !== server.token && location.reload());
 main().catch(() => show("unknown"));

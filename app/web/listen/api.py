@@ -94,6 +94,13 @@ def answer_headphone_check(
     return sitting_reply(marked, token, root_of(request))
 
 
+@router.put("/sitting/headphone-problem")
+def report_headphone_problem(bearer: Bearer, store: StoreDep, request: Request) -> SittingReply:
+    """Report that the headphone check will not play, which ends the sitting."""
+    token = bearer.credentials
+    return sitting_reply(listening.report_headphone_problem(store, token), token, root_of(request))
+
+
 @router.put("/trials/{id}/problem")
 def report_problem(
     id: TrialId, body: listening.Problem, bearer: Bearer, store: StoreDep, request: Request

@@ -37,7 +37,7 @@ def listening_page(
     request: Request, store: Store, study: Study, preview: dict[str, Any] | None = None
 ) -> Response:
     protocol = study.protocol
-    is_open = study.state == "open" or preview is not None
+    is_open = preview is not None or listening.admits_newcomers(store, study)
     settings = {
         "isOpen": is_open,
         "preview": preview,

@@ -35,7 +35,8 @@ def test_any_design_is_dealt_evenly_and_in_a_fair_order(durations_s, design, spa
     places = Counter(dict.fromkeys(pool.sentences, 0))
 
     for _ in range(6):
-        trials = deal(pool, places.most_common()[::-1][: pool.most_speakers], rng)
+        neediest = places.most_common()[::-1][: pool.most_speakers]
+        trials = deal(pool, [rng.choice(pool.sentences[who]) for who, _ in neediest], rng)
         main = [each.clip for each in trials if each.kind == "main"]
         places.update(each.speaker_id for each in main)
         assert max(places.values()) - min(places.values()) <= 1

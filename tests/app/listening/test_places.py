@@ -163,3 +163,13 @@ def test_each_listener_hears_a_speaker_once_and_the_sentence_rotates(store):
     for each in sorted(dealt, key=lambda row: row.position):
         orders[each.listener_id].append(each.speaker_id)
     assert len(set(map(tuple, orders.values()))) > 3
+
+
+def test_a_drop_outs_sentences_are_dealt_again(store, client, wait_minutes):
+    study = small_study(store, speakers=3, clips=4)
+    for _ in range(4):
+        ApiListener.enrol(client, study)
+        wait_minutes(61)
+        ApiListener.enrol(client, study).finish()
+    rated = [each.study_clip_id for each in main_trials(store, study) if each.estimate]
+    assert len(rated) == len(set(rated)) == 12
