@@ -4,8 +4,9 @@ Predictions are one row for each model and clip: `model,speaker,estimate`, and w
 `kind`, `target` ("true" or "perceived"), `speaker_age` and `speaker_sex`.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import count
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,8 @@ class Entrant:
     name: str
     title: str
     kind: str
+    place: int = 0
+    """Among a study's imported models, in the order in which they came."""
 
     @property
     def is_constant(self) -> bool:
@@ -32,7 +35,7 @@ class Entrant:
     @property
     def family(self) -> str:
         """What picks its colour: the same whichever age a model learnt."""
-        return self.name if self.kind == "imported" else self.kind
+        return f"imported {self.place}" if self.kind == "imported" else self.kind
 
 
 ONE_LISTENER = Entrant("listeners", "One listener", "listeners")
@@ -52,6 +55,16 @@ def model_entrant(name: str, kind: str, target: str = "true") -> Entrant:
     return Entrant(name, title if name == usual_name else f"{title}: {name}", kind)
 
 
+def model_entrants(models: Iterable[tuple[str, str, str]]) -> dict[str, Entrant]:
+    """By name, from the name, kind and target of all of a study's models."""
+    places = count()
+    entrants = {name: model_entrant(name, kind, target) for name, kind, target in models}
+    return {
+        name: replace(who, place=next(places)) if who.kind == "imported" else who
+        for name, who in entrants.items()
+    }
+
+
 def predictions_of(predictions: pd.DataFrame, target: str) -> pd.DataFrame:
     """The estimates of one kind of age. Without a `target` column, all rows are taken as that."""
     if missing := [name for name in REQUIRED if name not in predictions]:
@@ -67,11 +80,20 @@ def predictions_of(predictions: pd.DataFrame, target: str) -> pd.DataFrame:
             "file with keep_default_na=False, na_values=['']."
         )
     ids = {name: str for name in ("model", "speaker", "clip") if name in predictions}
-    return predictions[wanted].astype(ids)
+    return predictions.assign(who=_entrants(predictions, target).array)[wanted].astype(ids)
+
+
+def _entrants(predictions: pd.DataFrame, target: str) -> pd.Series:
+    """Taken before the rows of one target are picked, so that a model has one colour in both."""
+    firsts = predictions.drop_duplicates("model").dropna(subset="model")
+    names = firsts["model"].astype(str)
+    kinds = firsts.get("kind", names.str.removesuffix("-perceived"))
+    entrants = model_entrants((name, kind, target) for name, kind in zip(names, kinds, strict=True))
+    return predictions["model"].astype(str).map(entrants)
 
 
 def each_model(
-    predictions: pd.DataFrame, clips: pd.DataFrame, target: str
+    predictions: pd.DataFrame, clips: pd.DataFrame
 ) -> Iterator[tuple[Entrant, np.ndarray]]:
     """Each model's estimate for every clip, NaN where it has none.
 
@@ -83,8 +105,4 @@ def each_model(
         if not estimates.index.is_unique:
             twice = estimates.index[estimates.index.duplicated()][0]
             raise InputError(f"The model {name!r} has two estimates for the {key} {twice!r}.")
-        kind = rows["kind"].iloc[0] if "kind" in rows else str(name).removesuffix("-perceived")
-        yield (
-            model_entrant(str(name), kind, target),
-            estimates.reindex(clips[key]).to_numpy(dtype=float),
-        )
+        yield rows["who"].iloc[0], estimates.reindex(clips[key]).to_numpy(dtype=float)

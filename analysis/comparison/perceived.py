@@ -51,7 +51,7 @@ def compare_perceived(
     mean_label = table.drop_duplicates("speaker")["speaker_age"].mean()
     errors = {
         who: each
-        for who, estimates in each_model(predictions, clips.table, "perceived")
+        for who, estimates in each_model(predictions, clips.table)
         if (each := Errors.of_estimates(clips, estimates))
     }
     return PerceivedComparison(

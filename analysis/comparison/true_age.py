@@ -74,7 +74,9 @@ class Comparison:
             return f"on the whole test set of {whole:,} clips, since nobody has rated yet"
         if rated.n_clips < whole:
             return f"on the {rated.n_clips:,} of {whole:,} test clips that listeners have rated"
-        return f"on the same {whole:,} clips of {rated.n_speakers:,} speakers"
+        lacking = any(each.score.n_clips < whole for each in self.models)
+        unless = ", except where a model has fewer" * lacking
+        return f"on the same {whole:,} clips of {rated.n_speakers:,} speakers{unless}"
 
     @property
     def notes(self) -> list[str]:
@@ -127,7 +129,7 @@ def compare(
     models = []
     scored = whole.numbers_of(clips.table["clip"])
     middle = (MIDDLE, np.full(len(whole), age_range.middle))
-    for who, estimates in [*each_model(predictions, whole.table, "true"), middle]:
+    for who, estimates in [*each_model(predictions, whole.table), middle]:
         if model := Errors.of_estimates(clips, estimates[scored]):
             errors[who] = model
             against = contest(listeners, model, panels) if listeners and panels else None

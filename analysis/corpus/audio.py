@@ -27,6 +27,7 @@ SHORTEST_CLIP_S = 0.1
 LOWEST_RATE_HZ = 8_000
 HIGHEST_RATE_HZ = 192_000
 MOST_CHANNELS = 8
+SILENT_BELOW_DB = -70
 PLAYABLE_RATES_HZ = (8_000, 16_000, 22_050, 24_000, 32_000, 44_100, 48_000)
 
 # Playlists and concat scripts are formats too, and would open other files or URLs.
@@ -58,6 +59,10 @@ class Audio:
     @property
     def duration_s(self) -> float:
         return len(self.samples) / self.sample_rate_hz
+
+    @property
+    def is_silent(self) -> bool:
+        return bool(np.ptp(self.samples) / 2 < 10 ** (SILENT_BELOW_DB / 20))
 
     def resampled(self, sample_rate_hz: int) -> Self:
         if sample_rate_hz == self.sample_rate_hz:
@@ -109,12 +114,11 @@ def encode_flac(samples: NDArray[np.floating], sample_rate_hz: int) -> bytes:
     return buffer.getvalue()
 
 
-def stimulus_flac(path: Path | str, loudness_lufs: float | None) -> bytes:
+def stimulus_flac(audio: Audio, loudness_lufs: float | None) -> bytes:
     """What a listener is sent: mono, never clipped, at the lowest usual rate that loses nothing.
 
     With `loudness_lufs=None` the clip keeps its own level.
     """
-    audio = load(path)
     enough_hz = min(audio.sample_rate_hz, PLAYABLE_RATES_HZ[-1])
     audio = audio.resampled(min(rate for rate in PLAYABLE_RATES_HZ if rate >= enough_hz))
     if loudness_lufs is None:

@@ -94,12 +94,15 @@ def _mae_by_group(table: pd.DataFrame, side: str) -> Figure:
     }
     bounded = table.dropna(subset="low")
     bars = layer(
-        {"type": "rule", "strokeWidth": 1.5, "opacity": 0.6},
+        {"type": "rule", "strokeWidth": 1.5},
         bounded.assign(high=bounded["high"].clip(upper=top)),
         **place,
         y=quantity("low"),
         y2={"field": "high"},
     )
+    cut = bounded[bounded["high"] > top].assign(high=top)
+    arrow = {"type": "point", "shape": "triangle-up", "filled": True, "size": 45, "opacity": 1}
+    arrows = [layer(arrow, cut, **place, y=quantity("high"))] if len(cut) else []
     dots = layer(
         DOT,
         table,
@@ -108,12 +111,12 @@ def _mae_by_group(table: pd.DataFrame, side: str) -> Figure:
         tooltip=tooltip(mae="MAE", low="From", high="To", **{f"{side}s": f"{side.title()}s"}),
     )
     caption = "Lines are 95% intervals."
-    if (bounded["high"] > top).any():
-        caption += " Some run past the top of the chart."
+    if arrows:
+        caption += " Those with an arrow run past the top of the chart."
     if len(bounded) < len(table):
         caption += " A group with one speaker or one listener has none."
     title = f"Error by the {side}'s age and sex"
-    return Figure(f"mae-by-{side}", title, caption, table, chart(bars, dots))
+    return Figure(f"mae-by-{side}", title, caption, table, chart(bars, dots, *arrows))
 
 
 def _decades(table: pd.DataFrame) -> list[str]:

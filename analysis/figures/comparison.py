@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..ages import band_label
 from ..comparison import Comparison, Score
 from ..comparison.entrants import CONSTANT_KINDS, Entrant
 from ..comparison.headline import SMALLEST_SHARE_OF_CLIPS
@@ -49,7 +50,7 @@ def standings(comparison: Comparison) -> Figure:
         strength=np.where(table["kind"].isin(CONSTANT_KINDS), 0.4, 1),
     )
     who = category("estimator", axis=_NAMES_AXIS, scale={"paddingInner": 0.34, "paddingOuter": 0.2})
-    mae = quantity("mae", f"{MAE_TITLE}: shorter is better", (0, longest * 1.08))
+    mae = quantity("mae", f"{MAE_TITLE}: shorter is better", (0, longest * 1.12))
     tips = [category("estimator", "Who"), *tooltip(mae="MAE", low="From", high="To", clips="Clips")]
     paint = {"color": OWN_COLOUR, "opacity": quantity("strength", scale=None), "tooltip": tips}
     whisker = layer(_WHISKER, drawn.dropna(), y=who, x=quantity("low"), x2={"field": "end"})
@@ -114,7 +115,9 @@ def panel_curve(comparison: Comparison) -> Figure | None:
         ],
         columns=["estimator", "colour", "mae"],
     )
-    top = max(panels["mae"].max(), *models["mae"], 1) * 1.12
+    highest = max(panels["mae"].max(), *models["mae"], 1)
+    # As in the standings, an early band can be enormous.
+    top = max(highest * 1.12, min(highest * 1.6, panels["high"].fillna(0).max() * 1.03))
     models["label_at"] = _spread(models["mae"].to_numpy(), LINE_LABEL_GAP * top)
     sizes = {"values": panels["size"].tolist(), "format": "d", "grid": False}
     size = quantity("size", "Listeners in the panel", (0.7, len(panels) + 0.3), axis=sizes)
@@ -131,11 +134,12 @@ def panel_curve(comparison: Comparison) -> Figure | None:
         layer(line, panels, x=size, y=mae, tooltip=tips),
     ]
     fewer = " Larger panels rest on fewer clips." if panels["clips"].nunique() > 1 else ""
+    cut = " The band runs past the top of the chart." * bool((panels["high"] > top).any())
     return Figure(
         "panels-and-models",
         "How many listeners equal a model?",
         "The error of a panel's mean estimate, with its 95% band. Where the curve crosses a "
-        f"model's dashed line, the two are equal.{fewer}",
+        f"model's dashed line, the two are equal.{fewer}{cut}",
         panels,
         chart(*layers),
     )
@@ -159,7 +163,11 @@ def mae_by_decade_and_sex(comparison: Comparison) -> Figure | None:
     drawn = table[table["estimator"].isin(colours)]
     if drawn.empty:
         return None
-    decades = sorted(table["decade"].unique(), key=lambda label: int(label.split("-")[0]))
+    starts = [int(label.split("-")[0]) for label in table["decade"].unique()]
+    decades = [band_label(start, 10) for start in range(min(starts), max(starts) + 1, 10)]
+    # A decade without speakers keeps its place, and breaks the lines.
+    everywhere = drawn[["estimator", "sex"]].drop_duplicates()
+    drawn = everywhere.merge(pd.DataFrame({"decade": decades}), "cross").merge(drawn, "left")
     encoding = {
         "x": category("decade", "Speaker's age (years)", sort=decades, scale={"domain": decades}),
         "y": quantity("mae", MAE_TITLE, (0, max(drawn["mae"].max(), 1) * 1.08)),

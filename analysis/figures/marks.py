@@ -53,9 +53,14 @@ def quantity(
     return channel | more
 
 
+def whole_ticks(largest: float, most: int = 7) -> Spec:
+    """For an axis of counts. Vega halves a step when it is asked for more ticks than fit."""
+    return {"tickCount": int(min(max(largest, 1), most)), "format": ",d"}
+
+
 def rank_axis(title: str, count: int) -> Spec:
     """For a `rank` column that counts from 1."""
-    axis = {"tickMinStep": 1, "tickCount": 5, "grid": False}
+    axis = whole_ticks(count + 1, 5) | {"grid": False}
     return quantity("rank", title, (0, count + 1), axis=axis)
 
 

@@ -6,7 +6,7 @@ from ..ages import band_label, band_start
 from ..human import Judgments
 from ..human.accuracy import NOT_GIVEN, listener_counts
 from .figure import Figure, Spec
-from .marks import by_sex, category, chart, layer, quantity
+from .marks import by_sex, category, chart, layer, quantity, whole_ticks
 
 
 def speakers_by_age(labels: pd.DataFrame) -> Figure:
@@ -30,5 +30,5 @@ def listeners_by_age(judgments: Judgments) -> Figure:
 
 
 def _bars(table: pd.DataFrame, age: Spec, people: str) -> Spec:
-    count = quantity(people, people.capitalize(), axis={"tickMinStep": 1, "format": "~r"})
+    count = quantity(people, people.capitalize(), axis=whole_ticks(table[people].max()))
     return chart(layer("bar", table, x=age, y=count, **by_sex(table["sex"])))

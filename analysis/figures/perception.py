@@ -19,6 +19,7 @@ from .marks import (
     rank_axis,
     thinned,
     tooltip,
+    whole_ticks,
 )
 from .theme import INK, colour
 
@@ -93,7 +94,7 @@ def one_speaker(judgments: Judgments, labels: pd.DataFrame, speaker: str | None 
     ages = np.linspace(*domain, 100)
     expected = _normal(ages, np.array([mean]), np.array([sd])) * len(answers) * ANSWER_BIN_YEARS
     age = quantity("from", "Estimated age (years)", domain)
-    count = quantity("listeners", "Listeners", axis={"tickMinStep": 1, "format": "~r"})
+    count = quantity("listeners", "Listeners", axis=whole_ticks(counts.max()))
     bars = {"type": "rect", "color": colour("panel"), "stroke": "white"}
     picture = chart(
         layer(bars, table, x=age, x2={"field": "to"}, y=count, y2={"datum": 0}),

@@ -3,7 +3,6 @@
 The colours are from the colour-blind-safe schemes of Okabe and Ito, and of Paul Tol.
 """
 
-import zlib
 from typing import Any
 
 INK = "#1f2933"
@@ -24,7 +23,7 @@ ESTIMATOR_COLOURS = {
     "gmm-peak": "#aa4499",
     "whisper": "#009e73",
 }
-IMPORTED_COLOURS = ("#332288", "#999933", "#44aa99", "#cc6677", "#117733", "#663333")
+IMPORTED_COLOURS = ("#332288", "#999933", "#cc6677", "#663333", "#44aa99", "#117733")
 SEX_COLOURS = {"female": "#ddaa33", "male": "#004488", "not given": "#999999"}
 
 CONFIG: dict[str, Any] = {
@@ -57,11 +56,12 @@ CONFIG: dict[str, Any] = {
 }
 
 
-def colour(estimator: str) -> str:
-    """One estimator's colour. An imported model's follows from its name, so it never changes.
+def colour(family: str) -> str:
+    """The colour of an entrant's family. Imported models take theirs in turn.
 
-    >>> colour("listeners")
-    '#0072b2'
+    >>> colour("listeners"), colour("imported 1")
+    ('#0072b2', '#999933')
     """
-    by_name = IMPORTED_COLOURS[zlib.crc32(estimator.encode()) % len(IMPORTED_COLOURS)]
-    return ESTIMATOR_COLOURS.get(estimator, by_name)
+    if family in ESTIMATOR_COLOURS:
+        return ESTIMATOR_COLOURS[family]
+    return IMPORTED_COLOURS[int(family.removeprefix("imported ")) % len(IMPORTED_COLOURS)]

@@ -11,6 +11,7 @@ import numpy as np
 import soxr
 from numpy.typing import NDArray
 
+from ..corpus.audio import SILENT_BELOW_DB
 from ..errors import InputError
 
 Samples = NDArray[np.float32]
@@ -20,8 +21,7 @@ BANDWIDTHS_HZ = (4000, 5500, 8000)
 
 SHORTEST_SPEECH_S = 0.5
 SPEECH_LEVEL_DB = -26
-"""Relative to full scale, like the next two."""
-SILENT_BELOW_DB = -70
+"""Relative to full scale, like the next."""
 HISS_BELOW_DB = -45
 PAUSE_BELOW_PEAK_DB = 35
 KEPT_SHARE_OF_BAND = 15 / 16

@@ -12,10 +12,11 @@ import pandas as pd
 from ..ages import AgeRange
 from ..corpus.splits import speaker_folds
 from ..errors import InputError
+from ..words import name_some
 from .estimator import Estimates
 from .features import extract
 from .kinds import model_kind
-from .model import Model, Predictions, name_some, tabulate, unheard_ages
+from .model import Model, Predictions, tabulate, unheard_ages
 from .training import Trainer, TrainingSettings, span, with_targets
 
 PERCEIVED_FOLDS = 10

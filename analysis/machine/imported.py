@@ -8,7 +8,8 @@ from ..ages import OLDEST_AGE
 from ..errors import InputError
 from ..tables import BadRow, BadRows, parse_numbers, read_table
 from ..tables.bad_rows import shown, where
-from .model import Predictions, name_some
+from ..words import name_some
+from .model import Predictions
 
 SPEAKER_HEADERS = ("speaker_id", "spk", "spk_id", "talker", "client_id")
 COLUMNS = {
@@ -85,7 +86,14 @@ def match_predictions(predictions: Predictions, clips: pd.DataFrame) -> Predicti
             f"{name_some(wanted['speaker'], 3)}, with clips such as {name_some(wanted['clip'], 1)}."
         )
     absent = wanted["clip"][~wanted["clip"].isin(table["clip"])]
-    return Predictions(table, dict.fromkeys(absent, "the file gives no estimate"))
+    strangers = whole_speakers["speaker"][~whole_speakers["speaker"].isin(wanted["speaker"])]
+    notes = []
+    if len(absent) and len(strangers):
+        notes.append(
+            f"The file has speakers who are not here: {name_some(strangers)}. Ids must agree to "
+            "the letter, and a spreadsheet may have turned 007 into 7."
+        )
+    return Predictions(table, dict.fromkeys(absent, "no row of the file fits it"), tuple(notes))
 
 
 def _own_names(rows: pd.DataFrame, clips: pd.DataFrame) -> "pd.Series[str]":

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..ages import OLDEST_AGE, SEXES, AgeRange
 from ..progress import Progress, no_progress
+from ..words import name_some
 from .estimator import UNKNOWN_SEX, Estimates, Estimator
 from .features import Extraction, extract
 from .workspace import DEFAULT_WORKSPACE, Workspace
@@ -120,13 +121,3 @@ def tabulate(clips: pd.DataFrame, estimates: Estimates) -> pd.DataFrame:
         for name, values in vars(estimates).items()
     }
     return clips[["clip", "speaker"]].assign(**years)
-
-
-def name_some(names: "pd.Series[str]", at_most: int = 5) -> str:
-    """
-    >>> name_some(pd.Series(["c", "a", "b", "a"]), at_most=2)
-    'a, b and 1 more'
-    """
-    distinct = sorted(set(names))
-    rest = f" and {len(distinct) - at_most} more" if len(distinct) > at_most else ""
-    return ", ".join(distinct[:at_most]) + rest

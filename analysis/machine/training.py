@@ -11,10 +11,11 @@ import pandas as pd
 from ..ages import OLDEST_AGE, AgeRange
 from ..errors import InputError
 from ..progress import Progress, no_progress
+from ..words import name_some
 from .estimator import Training
 from .features import Extraction, extract, training_bandwidth_hz, with_hashes
 from .kinds import model_kind
-from .model import Model, Target, known_sexes, name_some
+from .model import Model, Target, known_sexes
 from .options import read_options
 from .workspace import DEFAULT_WORKSPACE, Workspace
 
@@ -167,7 +168,7 @@ def _require_speakers(
         return
     reasons = pd.Series([f"{clip} ({reason})" for clip, reason in left_out.items()], dtype=str)
     raise InputError(
-        f"Too little to train {kind} on: {found} training speakers have a {target} age, and it "
-        f"needs {needed}. Add speakers, or ages for those that have none."
+        f"Too little to train {kind} on: besides those being tested, {found} training speakers "
+        f"have a {target} age, and it needs {needed}. Add speakers or ages, or test fewer."
         + (f" Left out: {name_some(reasons)}." if left_out else "")
     )

@@ -41,11 +41,13 @@ def open_(name: StudyName) -> None:
     """Prepare the clips, and let listeners in."""
     from urllib.parse import quote
 
-    from ..services.studies import open_study
+    from ..services.studies import get_study, open_study
 
     store = current_store()
+    known = get_study(store, name).notes
     with progress_bars() as progress:
-        open_study(store, name, progress)
+        for note in open_study(store, name, progress).notes[len(known) :]:
+            out.print(note)
     link = f"{store.settings.public_url or ''}/s/{quote(name)}"
     out.print(f"Study {name} is open. While `voxage serve` runs, listeners go to {link}")
 

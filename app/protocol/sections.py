@@ -49,7 +49,8 @@ class Design(Section):
     max_trials: int = setting(
         0,
         "Speakers for each listener",
-        f"Each listener rates this many of the least-rated speakers. 0 is all, to {MOST_TRIALS:,}.",
+        f"Each listener rates this many of the least-rated speakers, at most {MOST_TRIALS:,}. "
+        "0 is as many as there are.",
         ge=0,
         le=MOST_TRIALS,
     )
@@ -131,7 +132,10 @@ class Trial(Section):
     @model_validator(mode="after")
     def _ends_in_order(self) -> Self:
         if self.min_age >= self.max_age:
-            raise ValueError(f"min_age ({self.min_age}) must be below max_age ({self.max_age})")
+            raise ValueError(
+                f"the youngest age (min_age, {self.min_age}) must be below the oldest "
+                f"(max_age, {self.max_age})"
+            )
         return self
 
 

@@ -15,10 +15,12 @@ def import_predictions(
     store: Store, study: Study, path: Path, name: str, target: Target = "true"
 ) -> Run:
     clips = scored_clips(store, study)
+    matched = match_predictions(read_predictions(path, model=name), clips)
     result = RunResult.of(
-        match_predictions(read_predictions(path, model=name), clips),
+        matched,
         clips,
-        basis="Imported from a file, so voxage cannot check what this model was trained on.",
+        basis=f"Imported, for {len(matched.table):,} of the {len(clips):,} clips. voxage cannot "
+        "check what this model was trained on.",
         input_hash=hashlib.sha256(path.read_bytes()).hexdigest(),
     )
     with store.write() as connection:

@@ -39,7 +39,7 @@ class RunResult:
     @classmethod
     def of(cls, predicted: Predictions, clips: pd.DataFrame, basis: str, input_hash: str) -> Self:
         """Keep the predictions for the study's clips; `basis` says what the model learnt from."""
-        left_out = [f"Left out {clip}: {why}" for clip, why in sorted(predicted.left_out.items())]
+        left_out = [f"Left out {clip}: {why}." for clip, why in sorted(predicted.left_out.items())]
         if (more := len(left_out) - _MOST_NAMED) > 0:
             left_out[_MOST_NAMED:] = [f"Left out {more} more clips."]
         table = predicted.table.merge(clips[["clip", "clip_id"]], on="clip")

@@ -50,6 +50,11 @@ class Run:
     def is_pending(self) -> bool:
         return self.state in ("queued", "running")
 
+    @property
+    def has_result(self) -> bool:
+        """A result stands until a new one replaces it, whatever becomes of training again."""
+        return self.input_hash is not None
+
 
 def queue_run(
     store: Store,
@@ -125,7 +130,7 @@ def delete_run(store: Store, study: Study, run_id: int) -> None:
 
 
 def study_predictions(store: Store, study: Study) -> pd.DataFrame:
-    """One row for each finished run and clip."""
+    """One row for each clip of each run that has a result."""
     query = (
         select(
             speaker.c.name.label("speaker"),
@@ -137,7 +142,7 @@ def study_predictions(store: Store, study: Study) -> pd.DataFrame:
             *run.c["kind", "target"],
         )
         .select_from(prediction.join(run).join(clip).join(speaker))
-        .where(run.c.study_id == study.id, run.c.state == "done")
+        .where(run.c.study_id == study.id)
         .order_by(run.c.id, clip.c.id)
     )
     with store.connect() as connection:

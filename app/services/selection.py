@@ -6,10 +6,13 @@ import pandas as pd
 
 from voxage.analysis.ages import OLDEST_AGE, uniform_cells
 from voxage.analysis.corpus.splits import TestSet, draw_test_set
+from voxage.analysis.machine.kinds import MODEL_KINDS
+from voxage.analysis.words import counted
 
 from ..protocol import LABELLING_DESIGN, Protocol
 
-_RATE_EVERYONE = 'To have every speaker rated, use the minematsu preset or design.pool = "all".'
+_RATE_EVERYONE = 'With Speakers (design.pool) set to "all", every speaker would be rated'
+_CELLS_NAMED = 8
 
 
 @dataclass(frozen=True)
@@ -85,12 +88,19 @@ def _test_set_notes(clips: pd.DataFrame, drawn: TestSet, protocol: Protocol) -> 
     if reasons := [f"{count:,} {reason}" for reason, count in left_out.items() if count]:
         notes.append(
             f"Listeners hear {len(drawn.speakers):,} of the {everyone:,} speakers. "
-            f"Left out: {', '.join(reasons)}. {_RATE_EVERYONE}"
+            f"Left out: {', '.join(reasons)}. {_RATE_EVERYONE}."
         )
-    if drawn.short_cells:
+    spare = aged - len(drawn.speakers)
+    if spare < max(kind.min_speakers for kind in MODEL_KINDS.values()):
+        notes.append(
+            f"The test set leaves {counted(spare, 'speaker')} with a true age, too few for some "
+            f"models to learn from. {_RATE_EVERYONE}, and models would be cross-validated."
+        )
+    if cells := [str(cell) for cell in drawn.short_cells]:
+        more = f"; and {len(cells) - _CELLS_NAMED} more" * (len(cells) > _CELLS_NAMED)
         notes.append(
             "The test set is not fully uniform, as the corpus has too few speakers in these "
-            f"cells: {'; '.join(map(str, drawn.short_cells))}."
+            f"cells: {'; '.join(cells[:_CELLS_NAMED])}{more}."
         )
     if clips["sex"].isna().all():
         notes.append("The corpus gives no sexes, so the test set is balanced by age alone.")

@@ -12,7 +12,9 @@ import pandas as pd
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
+from voxage.analysis.errors import InputError
 from voxage.analysis.progress import Progress, no_progress
+from voxage.analysis.words import name_some
 
 from ..protocol import Protocol, build_protocol, stored_protocol
 from ..storage import Store
@@ -123,7 +125,9 @@ def scored_clips(store: Store, of: Study) -> pd.DataFrame:
 
 def prepare_study(store: Store, of: Study, progress: Progress = no_progress) -> None:
     """Make sure that every clip is ready to be served. Those that are cost nothing."""
-    prepare_stimuli(store, study_clips(store, of), of.protocol, progress)
+    clips = study_clips(store, of)
+    if silent := prepare_stimuli(store, clips, of.protocol, progress):
+        _leave_out_silent(store, of, clips, silent)
 
 
 def open_study(store: Store, name: str, progress: Progress = no_progress) -> Study:
@@ -148,6 +152,19 @@ def mark_changed(connection: Connection, study_id: int) -> None:
     """Tell every cache that the study's results are no longer what they were."""
     bump = update(study).where(study.c.id == study_id).values(revision=study.c.revision + 1)
     connection.execute(bump)
+
+
+def _leave_out_silent(store: Store, draft: Study, clips: pd.DataFrame, names: list[str]) -> None:
+    """Listeners would have to guess an age for silence, and it would count."""
+    is_silent = clips["clip"].isin(names)
+    if is_silent[clips["role"] == "test"].all():
+        raise InputError("Every clip of the study is silent, so it was not opened.")
+    note = f"Left out for being silent: {name_some(names, 20)}."
+    unopened = update(study).where(study.c.id == draft.id, study.c.state == "draft")
+    gone = delete(study_clip).where(study_clip.c.id.in_(clips["study_clip_id"][is_silent].tolist()))
+    with store.write() as connection:
+        if connection.execute(unopened.values(notes=[*draft.notes, note])).rowcount:
+            connection.execute(gone)
 
 
 @contextmanager

@@ -43,7 +43,10 @@ def queue_default_runs(
         if kind not in too_few and states.get(kind, "failed") == "failed":
             queue_run(store, study, kind)
     needs = ", ".join(f"{kind} (needs {MODEL_KINDS[kind].min_speakers})" for kind in too_few)
-    note = f"Too few speakers to train on ({available} with a true age), so left out: {needs}."
+    note = (
+        f"Too few speakers to train on ({available} with a true age, besides those being tested), "
+        f"so left out: {needs}."
+    )
     return [note] if too_few else []
 
 

@@ -40,7 +40,7 @@ def test_standard_texts_follow_the_language_and_ones_own_stay():
         ("design.max_trials = -1", "design.max_trials = -1: .* greater than or equal to 0"),
         ("design.max_audio_minutes = nan", "finite"),
         ("design.close_at_target = true", "needs target_ratings"),
-        ("trial.min_age = 80", r"min_age \(80\) must be below max_age \(80\)"),
+        ("trial.min_age = 80", r"min_age, 80\) must be below the oldest \(max_age, 80"),
         ('text.language = "xx"', "'en' or 'ja'"),
         ('text.title = "\\u0000"', "text.title"),
         ('listeners.questions = [{id = "native_language", text = "?"}]', "two questions"),

@@ -36,7 +36,7 @@ def test_the_notes_account_for_every_speaker():
     assert len(selection.clips) == 52
     assert "52 of the 81 speakers" in notes
     assert "26 not drawn, 2 outside the 5-year bands of 15-80, 1 without a true age" in notes
-    assert "minematsu" in notes
+    assert "design.pool" in notes
 
 
 def test_short_cells_are_named():

@@ -34,10 +34,10 @@ def contradictions(table: pd.DataFrame) -> list[str]:
     for side in table.columns.intersection(["listener", "speaker"]):
         ids = pd.Series(table[side].unique())
         if len(alike := ids[ids.str.casefold().duplicated(keep=False)]):
-            names = alike.sort_values(key=lambda each: each.str.casefold() + each)
+            pairs = alike.sort_values(key=lambda each: each.str.casefold() + each)
             notes.append(
                 f"These {side}s differ only in letter case, and count as different people: "
-                f"{listed(names, 6)}."
+                f"{listed(pairs, 6)}."
             )
     return notes
 

@@ -54,7 +54,7 @@ class StudyReport:
 def study_report(store: Store, findings: Findings) -> StudyReport:
     records = findings.records
     listeners = human.analyze(findings.judgments) if findings.judgments else None
-    runs = [run for run in list_runs(store, records.study) if run.state == "done"]
+    runs = [run for run in list_runs(store, records.study) if run.has_result]
     sections, methods = [], []
     if excluded := records.turnout["excluded"]:
         methods.append(

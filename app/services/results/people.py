@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 from sqlalchemy import func, select
 
-from voxage.analysis.comparison.entrants import model_entrant
+from voxage.analysis.comparison.entrants import model_entrants
 from voxage.analysis.figures import Figure
 from voxage.analysis.figures.guesses import guesses
 from voxage.analysis.figures.theme import colour
@@ -66,12 +66,14 @@ def speaker_table(findings: Findings) -> pd.DataFrame:
 def model_estimates(predictions: pd.DataFrame) -> pd.DataFrame:
     """The predictions, with the `estimator` and `colour` that stand for each model."""
     titles, colours = {}, {}
-    for name, kind, target in predictions[["model", "kind", "target"]].drop_duplicates().to_numpy():
-        who = model_entrant(name, kind, target)
+    models = list(
+        predictions[["model", "kind", "target"]].drop_duplicates().itertuples(False, None)
+    )
+    for (name, _, target), who in zip(models, model_entrants(models).values(), strict=True):
         titles[name] = who.title + ", perceived age" * (target == "perceived")
         colours[name] = colour(who.family)
-    models = predictions["model"]
-    return predictions.assign(estimator=models.map(titles), colour=models.map(colours))
+    names = predictions["model"]
+    return predictions.assign(estimator=names.map(titles), colour=names.map(colours))
 
 
 @dataclass(frozen=True, eq=False)

@@ -63,11 +63,11 @@ def _open(store: Store, task: Task, progress: Progress) -> Result:
 
 
 def _simulate(store: Store, task: Task, progress: Progress) -> Result:
-    if studies.get_study(store, task.subject).state == "draft":
-        _open(store, task, progress)
+    is_draft = studies.get_study(store, task.subject).state == "draft"
+    opened = _open(store, task, progress) if is_draft else {}
     study = studies.get_study(store, task.subject)
     listeners, seed = task.arguments["listeners"], task.arguments["seed"]
-    return {"added": simulate_listeners(store, study, listeners, seed, progress)}
+    return opened | {"added": simulate_listeners(store, study, listeners, seed, progress)}
 
 
 def _predictions(store: Store, task: Task, _progress: Progress) -> Result:
@@ -76,7 +76,7 @@ def _predictions(store: Store, task: Task, _progress: Progress) -> Result:
         run = import_predictions(
             store, study, path, task.arguments["name"], task.arguments["target"]
         )
-    return {"model": run.name}
+    return {"model": run.name, "is_partial": len(run.notes) > 1}
 
 
 def _estimate(store: Store, task: Task, progress: Progress) -> Result:

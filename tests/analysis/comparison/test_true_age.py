@@ -20,6 +20,8 @@ from voxage.analysis import human
 from voxage.analysis.comparison import compare
 from voxage.analysis.errors import InputError
 from voxage.analysis.figures.comparison import comparison_figures
+from voxage.analysis.figures.theme import ESTIMATOR_COLOURS, colour
+from voxage.analysis.simulation.listeners import simulate_judgments
 
 DRAWS = 20_000
 approx = pytest.approx
@@ -179,3 +181,12 @@ def test_any_early_study_gives_figures_and_json_whatever_the_order_of_its_rows(
     assert result.listeners.mae.value == approx(by_speaker(judgments).mean())
     assert compare(judgments[::-1], model[::-1], panel_draws=100).to_dict() == result.to_dict()
     json.dumps([result.to_dict(), *(f.spec for f in comparison_figures(result))], allow_nan=False)
+
+
+def test_imported_models_never_share_a_colour_with_each_other_or_with_ours():
+    judgments = simulate_judgments(seed=1)
+    guesses = judgments[["speaker"]].drop_duplicates().assign(estimate=40.0, kind="imported")
+    names = ["ecapa", "partial", "listeners", "whisper"]
+    comparison = compare(judgments, pd.concat([guesses.assign(model=name) for name in names]))
+    theirs = {colour(model.score.who.family) for model in comparison.models[:-1]}
+    assert len(theirs - set(ESTIMATOR_COLOURS.values())) == len(names)

@@ -175,7 +175,7 @@ def test_flac_is_lossless_in_stereo_and_does_not_wrap():
 
 
 def served(path, loudness_lufs):
-    return soundfile.read(io.BytesIO(stimulus_flac(path, loudness_lufs)))
+    return soundfile.read(io.BytesIO(stimulus_flac(load(path), loudness_lufs)))
 
 
 @pytest.mark.parametrize("gain", [0.001, 0.1, 5])
@@ -218,6 +218,6 @@ def test_stimuli_use_a_rate_that_browsers_play(clip, given, sent):
 def test_stimuli_lose_their_tags(clip):
     encode(clip, syllables(), 16_000, "flac", "flac", tags={"artist": "aged 71"})
     assert b"aged 71" in clip.read_bytes()
-    with av.open(io.BytesIO(stimulus_flac(clip, -23))) as container:
+    with av.open(io.BytesIO(stimulus_flac(load(clip), -23))) as container:
         assert not container.metadata
         assert container.streams.audio[0].format.name == "s16"

@@ -40,4 +40,4 @@ def test_every_format_is_written_and_says_that_listeners_are_simulated(tmp_path)
 def test_every_estimator_has_a_colour_of_its_own():
     names = {"listeners", "panel", *MODEL_KINDS}
     assert names <= ESTIMATOR_COLOURS.keys()
-    assert len({colour(name) for name in [*names, "an imported model"]}) == len(names) + 1
+    assert len({colour(name) for name in [*names, "imported 0", "imported 1"]}) == len(names) + 2

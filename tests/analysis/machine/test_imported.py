@@ -79,3 +79,8 @@ def test_labels_are_read_as_people_save_them(saved):
 def test_bad_labels_are_refused(text, message, saved):
     with pytest.raises(InputError, match=message):
         read_labels(saved(text))
+
+
+def test_ids_that_a_spreadsheet_changed_are_pointed_out(saved):
+    matched = match_predictions(read_predictions(saved("speaker,estimate\n7,30\nNA,50")), CLIPS)
+    assert "speakers who are not here: 7." in matched.notes[0]

@@ -67,3 +67,16 @@ def test_ids_and_other_columns_come_back_as_they_were(store, manifest):
     assert clips["age"].fillna(-1).tolist() == [34.5, -1]
     assert clips["sex"].isna().all()
     assert clips["other_columns"][0] == {"town": "Zürich"}
+
+
+def test_a_silent_clip_is_named_and_never_rated(store, manifest):
+    soundfile.write(manifest.with_name("talker1-0.wav"), np.zeros(4000), 8000)
+    study = launch_study(store, manifest, "tones")
+    assert set(studies.scored_clips(store, study)["speaker"]) == {"talker0", "talker2", "talker3"}
+    assert study.notes[-1] == "Left out for being silent: talker1-0.wav."
+
+
+def test_a_draft_says_that_its_test_set_leaves_nobody_to_train_on(store, manifest):
+    corpora.import_corpus(store, manifest, "tones")
+    notes = studies.create_study(store, "tones", "tones").notes
+    assert any("leaves 0 speakers with a true age" in note for note in notes)

@@ -82,6 +82,17 @@ def test_a_cancelled_run_takes_no_result(store, study):
     assert runs.study_predictions(store, study).empty
 
 
+def test_a_result_outlasts_training_again(store, study):
+    run = runs.queue_run(store, study, "null")
+    queue.finish(store, queue.claim_next(store), result(store, study))
+    before = runs.study_predictions(store, study)
+    runs.retry_run(store, study, run.id)
+    assert runs.study_predictions(store, study).equals(before)
+    runs.cancel_run(store, study, run.id)
+    assert runs.study_predictions(store, study).equals(before)
+    assert len(before)
+
+
 def test_a_name_is_reused_only_by_the_same_model(store, study):
     run = runs.queue_run(store, study, "svr")
     assert runs.queue_run(store, study, "svr").id == run.id

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Depends, Path, Query, Request
 from fastapi.responses import Response
 from pydantic import BaseModel, Field
 
-from voxage.analysis.corpus.audio import stimulus_flac
+from voxage.analysis.corpus.audio import load, stimulus_flac
 from voxage.analysis.figures.theme import SEX_COLOURS
 
 from ....services import corpora, overviews, studies, tasks, uploads
@@ -101,7 +101,7 @@ def clip_audio(
     store: StoreDep, corpus: CorpusDep, clip_id: Annotated[int, Path(ge=0, lt=2**31)]
 ) -> Response:
     """A clip as FLAC, at its own level."""
-    flac = stimulus_flac(overviews.clip_audio(store, corpus, clip_id), loudness_lufs=None)
+    flac = stimulus_flac(load(overviews.clip_audio(store, corpus, clip_id)), loudness_lufs=None)
     return Response(flac, media_type="audio/flac")
 
 
