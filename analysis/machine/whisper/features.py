@@ -38,7 +38,7 @@ class WhisperFeatures:
     encoder: Encoder
     folder: Path | None = field(default=None, repr=False)
     window_s: float = 5
-    """As accurate as Whisper's own 30 s, and cheaper, since attention is quadratic."""
+    """About as accurate as Whisper's own 30 s, and cheaper, since attention is quadratic."""
 
     longest_pause_s: float = 0.6
     excerpts_s: tuple[float, ...] = (5, 1.5)
