@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any, Literal
 
 import pandas as pd
-from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
+from sqlalchemy import Connection, Executable, bindparam, delete, func, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
 from voxage.analysis.errors import InputError
@@ -33,6 +33,13 @@ State = Literal["draft", "open", "paused", "closed"]
 
 # Parsing costs far more than the query that fetches a study, and protocols are immutable.
 _parsed = cache(stored_protocol)
+
+_ALL = (
+    select(study, corpus.c.name.label("corpus"), corpus.c.synthetic.label("synthetic_voices"))
+    .join_from(study, corpus)
+    .order_by(study.c.id.desc())
+)
+_BY_NAME = _ALL.where(study.c.name == bindparam("name"))
 
 
 @dataclass(frozen=True)
@@ -90,11 +97,11 @@ def create_study(
 
 
 def list_studies(store: Store) -> list[Study]:
-    return _studies(store)
+    return _studies(store, _ALL)
 
 
 def find_study(store: Store, name: str) -> Study | None:
-    return next(iter(_studies(store, study.c.name == name)), None) if is_name(name) else None
+    return next(iter(_studies(store, _BY_NAME, name=name)), None) if is_name(name) else None
 
 
 def get_study(store: Store, name: str) -> Study:
@@ -105,7 +112,7 @@ def get_study(store: Store, name: str) -> Study:
 
 
 def study_by_id(store: Store, study_id: int) -> Study:
-    return _studies(store, study.c.id == study_id)[0]
+    return _studies(store, _ALL.where(study.c.id == study_id))[0]
 
 
 def study_clips(store: Store, of: Study) -> pd.DataFrame:
@@ -192,13 +199,7 @@ def _move(store: Store, name: str, **values: object) -> Study:
     return get_study(store, name)
 
 
-def _studies(store: Store, *conditions: ColumnElement[bool]) -> list[Study]:
-    query = (
-        select(study, corpus.c.name.label("corpus"), corpus.c.synthetic.label("synthetic_voices"))
-        .join_from(study, corpus)
-        .where(*conditions)
-        .order_by(study.c.id.desc())
-    )
+def _studies(store: Store, query: Executable, **values: object) -> list[Study]:
     with store.connect() as connection:
-        rows = [row._asdict() for row in connection.execute(query)]
+        rows = [row._asdict() for row in connection.execute(query, values)]
     return [Study(protocol=_parsed(row.pop("protocol")), **row) for row in rows]

@@ -4,6 +4,7 @@ import sqlite3
 from pathlib import Path
 
 from sqlalchemy import URL, Engine, create_engine, event, make_url
+from sqlalchemy.engine.interfaces import DBAPIConnection
 from sqlalchemy.exc import ArgumentError
 
 from voxage.analysis.errors import InputError
@@ -23,7 +24,7 @@ def postgresql_engine(database_url: str) -> Engine:
             "VOXAGE_DATABASE_URL must look like postgresql://user:password@host/database. "
             "Leave it unset to use SQLite."
         )
-    return create_engine(
+    engine = create_engine(
         url.set(drivername="postgresql+psycopg"),
         pool_size=POOL_SIZE,
         max_overflow=POOL_SIZE,
@@ -33,6 +34,14 @@ def postgresql_engine(database_url: str) -> Engine:
         hide_parameters=True,
         connect_args={"connect_timeout": 5, "client_encoding": "utf8"},
     )
+    event.listen(engine, "connect", _configure_postgresql)
+    return engine
+
+
+def _configure_postgresql(connection: DBAPIConnection, _record: object) -> None:
+    # Our queries are short, and compiling one of the dashboard's took longer than running it.
+    connection.cursor().execute("SET jit = off")
+    connection.commit()
 
 
 def sqlite_engine(path: Path) -> Engine:

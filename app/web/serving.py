@@ -1,5 +1,6 @@
 """Run the web application under uvicorn."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -73,4 +74,6 @@ def process_app() -> FastAPI:
             os.kill(os.getpid(), signal.SIGTERM)
 
         threading.Thread(target=follow, daemon=True).start()
-    return create_app()
+    app = create_app()
+    gc.freeze()  # or every listener would wait while the collector walks the libraries' objects
+    return app

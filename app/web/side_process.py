@@ -5,6 +5,7 @@ web process, would make every answer that arrives meanwhile wait its turn many t
 """
 
 import asyncio
+import gc
 import multiprocessing
 import os
 import signal
@@ -85,7 +86,10 @@ def _end_with_parent() -> None:
         os._exit(0)
 
 
-_store = cache(Store)
+@cache
+def _store(settings: Settings) -> Store:
+    gc.freeze()  # The first job has loaded the libraries, which no refresh should stop to walk.
+    return Store(settings)
 
 
 def _do(settings: Settings, job: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:

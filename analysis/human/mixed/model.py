@@ -108,6 +108,8 @@ def _pairs(fit: Fit, factor: Factor, selector: Floats) -> pd.DataFrame:
 
 
 def _holm(p: Floats) -> Floats:
+    if len(p) == 1:  # statsmodels collects garbage on every call, which costs more than a small fit
+        return p
     from statsmodels.stats.multitest import multipletests  # half a second that labels do not need
 
     return np.asarray(multipletests(p, method="holm")[1])

@@ -20,6 +20,10 @@ class Trial:
     kind: Kind
     instructed_answer: int | None = None
 
+    @property
+    def is_main(self) -> bool:
+        return self.kind == "main"
+
     def is_failed_by(self, estimate: int) -> bool:
         asked = self.instructed_answer
         return asked is not None and abs(estimate - asked) > ATTENTION_TOLERANCE_YEARS

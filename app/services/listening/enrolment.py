@@ -6,7 +6,7 @@ from datetime import timedelta
 from random import Random
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, func, insert, select
+from sqlalchemy import ColumnElement, Connection, bindparam, func, insert, select
 
 from voxage.analysis.ages import OLDEST_AGE
 from voxage.analysis.errors import InputError
@@ -15,7 +15,7 @@ from ...protocol import Protocol
 from ...protocol.sections import Quota
 from ...storage import Store
 from ...tables.base import now
-from ...tables.listening import listener, trial
+from ...tables.listening import listener
 from ...tables.studies import study as study_table
 from ..errors import ConflictError, ForbiddenError, NotFoundError, TooManyAttemptsError
 from ..studies import Study
@@ -23,8 +23,19 @@ from . import places
 from .dealing import Trial, deal
 from .forms import Enrolment, PlatformIds
 from .headphones import draw_sounds
+from .issuing import write_trials
 from .pool import Pool, frozen_pool
 from .sittings import SCREENING_REASONS, hash_of
+
+# Built once: a launch's newcomers take turns, so each one's time is everyone's wait.
+_HOLDER = select(listener.c.id).where(listener.c.token_hash == bindparam("token_hash"))
+_ENROLLED_SINCE = select(func.count()).where(
+    listener.c.study_id == bindparam("study"),
+    listener.c.created_at > bindparam("since"),
+    ~listener.c.simulated,
+)
+_STATE = select(study_table.c.state).where(study_table.c.id == bindparam("study"))
+_ADD = insert(listener).returning(listener.c.id)
 
 
 def enrol(store: Store, study: Study, enrolment: Enrolment) -> str:
@@ -79,7 +90,7 @@ def no_room(study: Study) -> ConflictError:
 def has_room(connection: Connection, pool: Pool) -> bool:
     places.release_lapsed(connection, pool)
     places.close_if_complete(connection, pool)
-    state = connection.scalar(select(study_table.c.state).where(study_table.c.id == pool.study_id))
+    state = connection.scalar(_STATE, {"study": pool.study_id})
     return state == "open" and not places.is_full(connection, pool)
 
 
@@ -101,30 +112,10 @@ def add_listener(
         row["held_until"] = now() + places.patience(pool.protocol)
     else:
         row["screened_out"] = SCREENING_REASONS["quota"]
-    listener_id = connection.execute(insert(listener).returning(listener.c.id), row).scalar_one()
+    listener_id = connection.execute(_ADD, row).scalar_one()
     if trials:
-        _write_trials(connection, pool, listener_id, trials)
+        write_trials(connection, pool, listener_id, trials)
     return listener_id, trials
-
-
-def _write_trials(
-    connection: Connection, pool: Pool, listener_id: int, trials: list[Trial]
-) -> None:
-    """In the order of presentation, so that their ids tell nothing about the speakers."""
-    rows = [
-        {
-            "listener_id": listener_id,
-            "position": position,
-            "study_clip_id": each.clip.study_clip_id,
-            "kind": each.kind,
-            "instructed_answer": each.instructed_answer,
-            "holds_place": each.kind == "main",
-        }
-        for position, each in enumerate(trials, 1)
-    ]
-    connection.execute(insert(trial), rows)
-    rated = [each.clip.study_clip_id for each in trials if each.kind == "main"]
-    places.count_places(connection, pool.study_id, rated, 1)
 
 
 def _token(study: Study, ids: PlatformIds, request_key: str | None) -> str:
@@ -141,12 +132,13 @@ def _pseudonym(prefix: str) -> str:
 
 
 def _is_enrolled(connection: Connection, token: str) -> bool:
-    return _count(connection, listener.c.token_hash == hash_of(token)) > 0
+    return connection.scalar(_HOLDER, {"token_hash": hash_of(token)}) is not None
 
 
 def _refuse_second_sitting(connection: Connection, study: Study, ids: PlatformIds) -> None:
-    same = listener.c.study_id == study.id, listener.c.participant_id == ids.participant_id
-    if ids.participant_id and _count(connection, *same):
+    if ids.participant_id and _count(
+        connection, listener.c.study_id == study.id, listener.c.participant_id == ids.participant_id
+    ):
         raise ForbiddenError(
             "This participant has already begun. To carry on, open the link that they began with."
         )
@@ -155,8 +147,8 @@ def _refuse_second_sitting(connection: Connection, study: Study, ids: PlatformId
 def _refuse_a_flood(connection: Connection, study: Study) -> None:
     """For the study as a whole, since listeners' addresses are never looked at."""
     limit = study.protocol.listeners.enrolments_per_minute
-    of_late = listener.c.created_at > now() - timedelta(minutes=1), ~listener.c.simulated
-    if _count(connection, listener.c.study_id == study.id, *of_late) >= limit:
+    of_late = {"study": study.id, "since": now() - timedelta(minutes=1)}
+    if connection.execute(_ENROLLED_SINCE, of_late).scalar_one() >= limit:
         raise TooManyAttemptsError(
             f"This study enrols at most {limit:,} listeners a minute. Try again shortly.", 10
         )

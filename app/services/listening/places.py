@@ -9,14 +9,13 @@ change only while the study is locked.
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime, timedelta
+from datetime import timedelta
 from random import Random
 
 from sqlalchemy import (
     BigInteger,
     ColumnElement,
     Connection,
-    ScalarSelect,
     bindparam,
     case,
     cast,
@@ -62,6 +61,16 @@ _COUNT_SPEAKERS = (
     .where(tally.c.study_id == bindparam("study"))
     .where(tally.c.speaker_id.in_(select(clip.c.speaker_id).join(study_clip).where(_CLIPS)))
     .values(places=tally.c.places + bindparam("step"))
+)
+_LAST_ANSWER_AT = (
+    select(func.max(judgment.c.created_at))
+    .join_from(trial, judgment)
+    .where(trial.c.listener_id == listener.c.id)
+    .correlate(listener)
+    .scalar_subquery()
+)
+_DUE = select(listener.c.id, _LAST_ANSWER_AT).where(
+    listener.c.study_id == bindparam("study"), listener.c.held_until < bindparam("now")
 )
 # "No key", so that rows which merely point at the study can still be written meanwhile.
 _LOCK = select(study.c.id).where(study.c.id == bindparam("study")).with_for_update(key_share=True)
@@ -137,10 +146,8 @@ def patience(protocol: Protocol) -> timedelta:
 
 def release_lapsed(connection: Connection, pool: Pool) -> None:
     """Answers do not touch the listener's row, so a hold that is due is checked against them."""
-    due = select(listener.c.id, _last_answer_at()).where(
-        listener.c.study_id == pool.study_id, listener.c.held_until < now()
-    )
-    for listener_id, last_answer_at in connection.execute(due).all():
+    due = connection.execute(_DUE, {"study": pool.study_id, "now": now()}).all()
+    for listener_id, last_answer_at in due:
         until = last_answer_at and last_answer_at + patience(pool.protocol)
         change_listener(
             connection, listener_id, held_until=until if until and until > now() else None
@@ -175,11 +182,6 @@ def listener_status(protocol: Protocol) -> ColumnElement[str]:
         (listener.c.finished_at.is_not(None), "finished"),
         (listener.c.held_until.is_(None), "dropped"),
         (listener.c.held_until >= now(), "listening"),
-        (_last_answer_at() >= now() - patience(protocol), "listening"),
+        (now() - patience(protocol) <= _LAST_ANSWER_AT, "listening"),
         else_="dropped",
     )
-
-
-def _last_answer_at() -> ScalarSelect[datetime]:
-    latest = select(func.max(judgment.c.created_at)).join_from(trial, judgment)
-    return latest.where(trial.c.listener_id == listener.c.id).correlate(listener).scalar_subquery()
