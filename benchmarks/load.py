@@ -64,7 +64,8 @@ def main() -> None:
             postgres = None if given.sqlite else stack.enter_context(Postgres())
             store = stack.enter_context(open_study(given.data / "accent-archive", postgres))
             crowd = measure(store, given.listeners, given.trials, dashboards)
-        for kind, latencies_s in crowd.latencies_s.items():
+        everything = np.concatenate(list(crowd.latencies_s.values()))
+        for kind, latencies_s in {**crowd.latencies_s, "all": everything}.items():
             median, p99 = 1000 * np.percentile(latencies_s, [50, 99])
             cells = [
                 dashboards,

@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import signal
 import socket
+import sys
 import threading
 from contextlib import suppress
 
@@ -76,4 +77,7 @@ def process_app() -> FastAPI:
         threading.Thread(target=follow, daemon=True).start()
     app = create_app()
     gc.freeze()  # or every listener would wait while the collector walks the libraries' objects
+    # An enrolment holds the study's lock across a dozen queries, and after each it waits for
+    # Python's own lock. By default that takes up to 5 ms a time.
+    sys.setswitchinterval(0.0005)
     return app

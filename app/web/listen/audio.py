@@ -1,9 +1,10 @@
 """Sounds, with Range requests answered, as Safari will play nothing without them."""
 
+import asyncio
 from pathlib import Path as FilePath
 from typing import Annotated
 
-from fastapi import APIRouter, Path
+from fastapi import APIRouter, Path, Request, Response
 from fastapi.responses import FileResponse
 
 from ...services import listening
@@ -17,6 +18,14 @@ METHODS = ["GET", "HEAD"]
 
 AudioId = Annotated[str, Path(pattern=r"^[0-9a-f]{32}$")]
 
+# A file's own date would tell the order of encoding, and with it the speaker or the answer.
+_HEADERS = {
+    "Accept-Ranges": "bytes",
+    "Cache-Control": "private, max-age=86400, no-transform",
+    "ETag": '"flac"',
+    "Last-Modified": "Sat, 01 Jan 2000 00:00:00 GMT",
+}
+
 
 class Flac(FileResponse):
     chunk_size = 1 << 20  # Each chunk costs a trip to a thread.
@@ -24,18 +33,19 @@ class Flac(FileResponse):
     def __init__(self, path: FilePath) -> None:
         if not path.exists():
             raise NotFoundError("There is no such clip.")
-        # A file's own date would tell the order of encoding, and with it the speaker or the answer.
-        headers = {
-            "Cache-Control": "private, max-age=86400, no-transform",
-            "ETag": '"flac"',
-            "Last-Modified": "Sat, 01 Jan 2000 00:00:00 GMT",
-        }
-        super().__init__(path, headers=headers, media_type="audio/flac")
+        super().__init__(path, headers=_HEADERS, media_type="audio/flac")
 
 
 @router.api_route("/audio/{audio_id}.flac", methods=METHODS)
-async def clip(audio_id: AudioId, store: StoreDep) -> Flac:
-    return Flac(store.files.stimulus(audio_id))
+async def clip(audio_id: AudioId, request: Request) -> Response:
+    path = request.app.state.store.files.stimulus(audio_id)
+    streamed = Flac(path)
+    is_plain = request.method == "GET" and "range" not in request.headers
+    if not is_plain or path.stat().st_size > 2 * Flac.chunk_size:
+        return streamed
+    # The page fetches each next clip whole, which takes one trip to a thread instead of four.
+    whole = await asyncio.to_thread(path.read_bytes)
+    return Response(whole, headers=_HEADERS, media_type="audio/flac")
 
 
 @router.api_route("/audio/headphones/{token_hash}/{number}.flac", methods=METHODS)
