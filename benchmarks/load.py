@@ -1,7 +1,8 @@
 """How long do 1,000 listeners wait, at a human pace and with real audio?
 
 They arrive within 20 s, fetch each clip, and answer after 3 to 9 s. The second run adds five
-open dashboards. Server, worker, database and the simulated listeners all share this machine.
+open dashboards. Two web processes, the worker, the database and the simulated listeners all share
+this machine.
 """
 
 import argparse
@@ -37,7 +38,7 @@ def watch_dashboard(client: httpx.Client, leaving: threading.Event) -> None:
 
 def measure(store: Store, listeners: int, trials: int, dashboards: int) -> Crowd:
     leaving = threading.Event()
-    with Server(store.settings, "serve") as server, ThreadPoolExecutor(5) as admins:
+    with Server(store.settings, "serve", "--workers=2") as server, ThreadPoolExecutor(5) as admins:
         client = httpx.Client(base_url=server.url, headers=bearer(store), timeout=60)
         watching = [admins.submit(watch_dashboard, client, leaving) for _ in range(dashboards)]
         leaving.wait(5)  # the worker finishes starting
