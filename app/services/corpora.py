@@ -51,7 +51,7 @@ def import_corpus(
     if existing and existing.fingerprint != fingerprint:
         raise ConflictError(
             f"A corpus named {name!r} was already imported, with other recordings, ages or sexes. "
-            "Its studies rest on it, so it is not changed. Give this one another name."
+            "Its studies rest on it, so it is not changed. Give this one another name (--name)."
         )
     _copy_audio(store, clips, progress)
     if not existing:
