@@ -57,8 +57,9 @@ def voices(tmp_path_factory):
     return write_corpus(tmp_path_factory.mktemp("voices"), n_speakers=100, seed=1, duration_s=2)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def chromium():
+    """For a module only: Playwright's event loop would stop later tests from running their own."""
     from playwright.sync_api import sync_playwright
 
     program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)

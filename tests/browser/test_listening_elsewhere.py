@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from selenium import webdriver
+from selenium.common import TimeoutException
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
@@ -62,7 +63,10 @@ def test_a_whole_sitting(request, engine, sqlite_settings):
                 (e for e in browser.find_elements(By.XPATH, path) if e.is_displayed()), None
             )
 
-        return WebDriverWait(browser, 30, poll_frequency=0.1).until(shown)
+        try:
+            return WebDriverWait(browser, 30, poll_frequency=0.1).until(shown)
+        except TimeoutException:
+            pytest.fail(f"no {path} on: {browser.find_element(By.TAG_NAME, 'main').text}")
 
     def press(name):
         find(f"//button[normalize-space()='{name}' and not(@aria-disabled='true')]").click()

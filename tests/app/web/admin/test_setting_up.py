@@ -203,7 +203,9 @@ def test_a_study_is_opened_frozen_paused_closed_and_cloned(admin, site_store, sm
     submit(admin, admin.get("/admin/new-study?clone=größe&rehearsal=true"))
     toml = admin.get("/api/admin/studies/größe/protocol").text
     assert build_protocol(config=toml) == studies.get_study(site_store, "größe-rehearsal").protocol
-    assert do(admin, "studies/größe-rehearsal/simulate", listeners=3)["result"] == {"added": 3}
+    simulated = do(admin, "studies/größe-rehearsal/simulate", listeners=3)["result"]
+    assert simulated["added"] == 3
+    assert "Too few speakers to train on" in simulated["notes"][0]
     turnout = admin.get("/api/admin/studies/größe-rehearsal").json()["turnout"]
     assert turnout["listeners"] == 3
 
