@@ -31,10 +31,10 @@ def read_long(
         return melted(table, rows, ignore, notes)
     if ignore:
         raise InputError(f"{path.name} is not a wide table, so --ignore has no use. Leave it out.")
-    _refuse_rivals(table)
     for name in ("estimate", "listener"):
-        if name not in table:
+        if name not in table and name not in table.attrs["rivals"]:
             raise no_column(name, table)
+    _refuse_rivals(table)
     if not names_a_voice:
         raise no_column("speaker", table)
     if "trial_type" in table:

@@ -15,7 +15,8 @@ from ...tables.bad_rows import shown
 from .columns import COLUMNS, OTHER_COLUMNS, listed, no_column
 
 _SUMMARY = re.compile(
-    r"\b(mean|average|avg|median|total|sum|stdev|std|count|error|mae)\b(?! ?\d)|^n$", re.IGNORECASE
+    r"\b(mean|average|avg|median|total|sum|stdev|std|count|error|(?-i:MAE))\b(?! ?\d)|^n$",
+    re.IGNORECASE,
 )
 # What pandas, spreadsheets and survey tools add, and a row that holds the right answers.
 _BOOKKEEPING = re.compile(
@@ -77,7 +78,7 @@ def _row_side(table: pd.DataFrame, rows: str | None) -> tuple[str, str]:
 def _not_people(names: Sequence[str], ignore: Collection[str]) -> list[str]:
     """Beside a mean, SD is a standard deviation. Alone, it is somebody's initials.
 
-    >>> _not_people(["SD", "Mean age", "N"], []), _not_people(["SD", "JK"], [])
+    >>> _not_people(["SD", "Mean age", "N"], []), _not_people(["SD", "Mae"], [])
     (['SD', 'Mean age', 'N'], [])
     """
     summaries = {name for name in names if _SUMMARY.search(name.replace("_", " "))}

@@ -161,6 +161,7 @@ def test_an_unlisted_speaker_does_not_take_anothers_age_by_file_name(read, text)
     ("text", "options", "words"),
     [
         ("listener,speaker,years\na,x,4\n", {}, "--column estimate=HEADER"),
+        ("listener,speaker,Age (true),Age (heard)\na,x,4,5\n", {}, "--column estimate=HEADER"),
         ("who,speaker,estimate\na,x,4\n", {}, "--column listener=HEADER"),
         ("listener,what,years\na,1,4\na,2,5\n", {}, "is not wide, as 'a' has two rows"),
         ("ID,x,y\na,40,50\n", {}, "--rows listeners"),
