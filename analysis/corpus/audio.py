@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import av
 import numpy as np
@@ -35,6 +35,8 @@ _ONLY_PLAIN_AUDIO = {
     "format_whitelist": "wav,w64,aiff,au,caf,flac,mp3,ogg,mov,aac,matroska,nistsphere",
     "protocol_whitelist": "none",
 }
+# Tags may be in any encoding. PyAV 19, which Python 3.11 cannot have, needs no telling.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__ < "19" else {}
 # For these FFmpeg measures what is in the file. The others give a claim, a guess or nothing.
 _MEASURED_FORMATS = {"wav", "ogg"}
 _SAVE_AGAIN = "save it again as WAV, FLAC, MP3, Ogg, Opus, M4A, WebM or NIST SPHERE"
@@ -137,7 +139,7 @@ def _opened(path: Path | str) -> Iterator[InputContainer]:
         descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
         with (
             os.fdopen(descriptor, "rb") as file,
-            av.open(file, "r", container_options=_ONLY_PLAIN_AUDIO, metadata_errors="ignore") as c,
+            av.open(file, "r", container_options=_ONLY_PLAIN_AUDIO, **_ANY_TAGS) as c,
         ):
             _check_stream(path, c)
             yield c

@@ -215,6 +215,12 @@ def test_stimuli_use_a_rate_that_browsers_play(clip, given, sent):
     assert served(wav(clip, syllables(1, given), given), -23)[1] == sent
 
 
+def test_tags_need_not_be_utf_8(clip):
+    encode(clip, syllables(), 16_000, "flac", "flac", tags={"artist": "Helene"})
+    clip.write_bytes(clip.read_bytes().replace(b"Helene", "Hélène".encode("cp1252")))
+    assert load(clip).duration_s == pytest.approx(probe(clip).duration_s)
+
+
 def test_stimuli_lose_their_tags(clip):
     encode(clip, syllables(), 16_000, "flac", "flac", tags={"artist": "aged 71"})
     assert b"aged 71" in clip.read_bytes()
