@@ -89,7 +89,7 @@ def probe(path: Path | str) -> AudioInfo:
             raise AudioError(path, "holds no sound")
         duration_s = _duration_s(path, container, first)
         _check_duration(path, duration_s)
-        return AudioInfo(duration_s, _recorded_rate_hz(stream), stream.channels)
+        return AudioInfo(duration_s, _recorded_rate_hz(stream), stream.codec_context.channels)
 
 
 def load(path: Path | str, sample_rate_hz: int | None = None) -> Audio:
@@ -151,13 +151,14 @@ def _opened(path: Path | str) -> Iterator[InputContainer]:
 
 def _check_stream(path: Path | str, container: InputContainer) -> None:
     streams = container.streams.audio
-    if not streams or streams[0].codec_context is None or not streams[0].rate:
+    codec = streams[0].codec_context if streams else None
+    if codec is None or not codec.rate:
         raise AudioError(path, "is not readable audio")
-    if not LOWEST_RATE_HZ <= streams[0].rate <= HIGHEST_RATE_HZ:
+    if not LOWEST_RATE_HZ <= codec.rate <= HIGHEST_RATE_HZ:
         fix = f"use a recording of {LOWEST_RATE_HZ} to {HIGHEST_RATE_HZ} Hz"
-        raise AudioError(path, f"is sampled at {streams[0].rate} Hz", fix)
-    if streams[0].channels > MOST_CHANNELS:
-        raise AudioError(path, f"has {streams[0].channels} channels", "save the voice's alone")
+        raise AudioError(path, f"is sampled at {codec.rate} Hz", fix)
+    if codec.channels > MOST_CHANNELS:
+        raise AudioError(path, f"has {codec.channels} channels", "save the voice's alone")
 
 
 def _check_length_limit(path: Path | str, duration_s: float) -> None:
@@ -196,9 +197,9 @@ def _duration_s(path: Path | str, container: InputContainer, first: av.AudioFram
 
 def _recorded_rate_hz(stream: av.AudioStream) -> int:
     """Opus always decodes at 48 kHz, but its header keeps the rate of what was encoded."""
-    header = stream.codec_context.extradata or b""
+    header, rate_hz = stream.codec_context.extradata or b"", stream.codec_context.rate
     original_hz = int.from_bytes(header[12:16], "little") if header[:8] == b"OpusHead" else 0
-    return original_hz if LOWEST_RATE_HZ <= original_hz < stream.rate else stream.rate
+    return original_hz if LOWEST_RATE_HZ <= original_hz < rate_hz else rate_hz
 
 
 def _frames(path: Path | str, container: InputContainer) -> Iterator[av.AudioFrame]:
@@ -218,7 +219,7 @@ def _decode(path: Path | str, container: InputContainer) -> tuple[NDArray[np.flo
     """All the samples as (channels, frames), and their rate."""
     # Frames gather in C and are converted once, as an array for each would cost more than decoding.
     gathered = av.AudioFifo()
-    most_samples = (LONGEST_CLIP_S + 1) * container.streams.audio[0].rate
+    most_samples = (LONGEST_CLIP_S + 1) * container.streams.audio[0].codec_context.rate
     for frame in _frames(path, container):
         frame.pts = None
         try:

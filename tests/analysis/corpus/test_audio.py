@@ -226,4 +226,4 @@ def test_stimuli_lose_their_tags(clip):
     assert b"aged 71" in clip.read_bytes()
     with av.open(io.BytesIO(stimulus_flac(load(clip), -23))) as container:
         assert not container.metadata
-        assert container.streams.audio[0].format.name == "s16"
+        assert container.streams.audio[0].codec_context.format.name == "s16"
