@@ -9,7 +9,7 @@ from .pool import Pool
 
 _COLUMNS = ("listener_id", "position", "study_clip_id", "kind", "instructed_answer", "holds_place")
 _INSERT_ROWS = insert(trial)
-# One statement: psycopg would send one for each row, at three times the cost.
+# One statement: psycopg would send one for each row, at twice the cost.
 _INSERT_ARRAYS = insert(trial).from_select(
     _COLUMNS,
     select(
