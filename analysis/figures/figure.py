@@ -5,13 +5,12 @@ Charts are plain Vega-Lite dictionaries, which take no time to build. vl-convert
 
 import json
 import re
-import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
-from subprocess import PIPE, Popen
 from typing import Any, Self
 
 import pandas as pd
@@ -20,6 +19,7 @@ from ..drawing import svg_of
 from ..errors import InputError
 from ..provenance import Provenance
 from ..tables import whole_file, write_table
+from .converting import converting_apart
 from .theme import CONFIG
 
 Spec = dict[str, Any]
@@ -113,22 +113,19 @@ def save_figures(figures: Iterable[Figure], folder: Path) -> None:
 def saving_figures(folder: Path) -> Iterator[Callable[[Iterable[Figure]], None]]:
     """The same, while the caller goes on with other work. A name is saved only once."""
     folder.mkdir(parents=True, exist_ok=True)
-    command = [sys.executable, "-P", str(Path(__file__).with_name("converting.py")), str(PRINT_PPI)]
-    saved: set[str] = set()
-    with Popen(command, stdin=PIPE, stderr=PIPE, bufsize=0) as converter:
+    saved: dict[str, Future[None]] = {}
+    with converting_apart(PRINT_PPI) as convert, ThreadPoolExecutor(1) as drawer:
+
+        def save_one(figure: Figure) -> None:
+            path = folder / f"figure-{figure.name}.svg"
+            figure.save(path)
+            convert(path)
+            write_table(figure.provenance.mark(figure.table), path.with_suffix(".csv"))
 
         def save(figures: Iterable[Figure]) -> None:
-            assert converter.stdin
             for figure in (each for each in figures if each.name not in saved):
-                saved.add(figure.name)
-                path = folder / f"figure-{figure.name}.svg"
-                figure.save(path)
-                with suppress(OSError):  # It has ended, and says why below.
-                    converter.stdin.write(f"{json.dumps(str(path))}\n".encode())
-                write_table(figure.provenance.mark(figure.table), path.with_suffix(".csv"))
+                saved[figure.name] = drawer.submit(save_one, figure)
 
         yield save
-        complaint = converter.communicate()[1].decode(errors="replace").strip()
-    if converter.returncode:
-        cause = complaint.rpartition("\n")[2] or f"exit code {converter.returncode}"
-        raise InputError(f"The figures in {folder} could not be written as PNG and PDF ({cause}).")
+        for each in saved.values():
+            each.result()

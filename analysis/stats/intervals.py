@@ -13,7 +13,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy import special
 
 Floats = NDArray[np.float64]
 Codes = NDArray[np.intp]
@@ -35,6 +34,8 @@ class Estimate:
     @property
     def p(self) -> float | None:
         """The two-sided p-value against zero."""
+        from scipy import special
+
         if not self.se or self.df is None:
             return None
         return float(2 * special.stdtr(self.df, -abs(self.value) / self.se))
@@ -57,6 +58,8 @@ class Estimate:
 
 def t_margin(se: ArrayLike, df: ArrayLike) -> Floats:
     """Half the width of a 95% interval. NaN where there are no degrees of freedom."""
+    from scipy import special
+
     distinct, which = np.unique(df, return_inverse=True)
     return np.asarray(special.stdtrit(distinct, UPPER_QUANTILE)[which] * np.asarray(se))
 

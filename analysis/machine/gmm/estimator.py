@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from ...ages import OLDEST_AGE, SEXES, AgeRange
-from ...human.labels import SdCurve, sd_curve
 from ..estimator import (
     PAPERS_SCALE,
     UNKNOWN_SEX,
@@ -246,6 +245,8 @@ def _known_ages(
     curve_from: NDArray[np.bool_] | slice = slice(None),
 ) -> KnownAges:
     """An item with no s.d. gets the usual one at that age or, if nobody has one, the stated."""
+    from ...human.labels import SdCurve, sd_curve
+
     labels = pd.DataFrame({"mean": items["age"], "sd": items["age_sd"]})
     if labels[curve_from]["sd"].notna().any():
         curve = sd_curve(labels[curve_from])

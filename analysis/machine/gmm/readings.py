@@ -6,14 +6,16 @@ log-likelihood of a frame, or -inf for a speaker whom that clip may not be compa
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...ages import AgeRange
-from ...human.labels import SdCurve
 from ..estimator import Years
+
+if TYPE_CHECKING:
+    from ...human.labels import SdCurve
 
 Scores = NDArray[np.floating]
 Table = NDArray[np.float64]
@@ -34,7 +36,7 @@ class KnownAges:
     """The paper's f(x), at each of `years`."""
 
     @classmethod
-    def of(cls, means: Years, sds: Years, age_range: AgeRange, curve: SdCurve) -> Self:
+    def of(cls, means: Years, sds: Years, age_range: AgeRange, curve: "SdCurve") -> Self:
         years = np.arange(age_range.low, age_range.high + 1.0)
         sds, usual = np.where(np.isnan(sds), curve(means), sds), curve(years)
         return cls(means, sds.clip(NARROWEST_SD_YEARS), years, usual.clip(NARROWEST_SD_YEARS))

@@ -4,22 +4,16 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from voxage.analysis.lazy import on_first_use
+
 from ...storage import Store
 from ..studies import Study
 from .records import Records, read_records
 
 if TYPE_CHECKING:
     from .findings import Findings
-else:
-
-    def __getattr__(name: str) -> object:
-        """The statistics load on first use, so that a plain export does not wait for them."""
-        if name != "Findings":
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from .findings import Findings
-
-        return Findings
-
+else:  # so that a plain export does not wait for the statistics
+    __getattr__, __dir__ = on_first_use(__name__, "findings")
 
 __all__ = ["Findings", "Records", "read_records", "study_judgments", "study_labels"]
 
