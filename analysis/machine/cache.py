@@ -7,7 +7,6 @@ any number of processes can share a folder.
 import functools
 import hashlib
 import tempfile
-import zipfile
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -17,7 +16,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..tables import whole_file
+from ..tables.files import is_sound_zip, whole_file
 from .workspace import Workspace
 
 Arrays = Mapping[str, NDArray[Any]]
@@ -37,8 +36,8 @@ class Cache:
         return cls(folder)
 
     def has(self, key: str) -> bool:
-        """A file that a power cut or a full disk left unfinished does not count."""
-        return zipfile.is_zipfile(self._path(key))
+        """A file that is unfinished or damaged does not count, and so is computed again."""
+        return is_sound_zip(self._path(key))
 
     def read(self, key: str, name: str) -> NDArray[Any]:
         with np.load(self._path(key)) as arrays:

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import soundfile
 
+from tests.support.needs import ON_WINDOWS
 from voxage.analysis.corpus.audio import load
 from voxage.analysis.errors import InputError
 from voxage.analysis.machine import Workspace, cache
@@ -59,11 +60,13 @@ def test_another_version_of_the_library_computes_afresh(clips, tmp_path, monkeyp
     assert computed(clips[:1], workspace) == 1
 
 
-def test_an_unfinished_cache_file_is_computed_again(clips, tmp_path):
+def test_an_unfinished_or_damaged_cache_file_is_computed_again(clips, tmp_path):
     computed(clips[:2], Workspace(tmp_path))
-    file = next(tmp_path.glob("*/*.npz"))
-    file.write_bytes(file.read_bytes()[:1000])
-    assert computed(clips[:2], Workspace(tmp_path)) == 1
+    file = max(tmp_path.glob("*/*.npz"), key=lambda each: each.stat().st_size)
+    whole = file.read_bytes()
+    for damaged in (whole[:1000], whole[:1000] + bytes(100) + whole[1100:]):
+        file.write_bytes(damaged)
+        assert computed(clips[:2], Workspace(tmp_path)) == 1
 
 
 def test_processes_give_what_one_process_gives(clips, workspace, tmp_path):
@@ -102,6 +105,7 @@ def test_a_peak_at_full_scale_does_not_wrap_round():
     np.testing.assert_array_equal(SmileFunctionals()(speech), SmileFunctionals()(clipped))
 
 
+@pytest.mark.skipif(ON_WINDOWS, reason="needs a timer that sends a signal")
 def test_ctrl_c_inside_opensmile_is_not_taken_for_a_bad_clip():
     speech = Speech(
         np.random.default_rng(0).normal(0, 0.05, 480_000).astype(np.float32), 8000, 4000

@@ -69,7 +69,7 @@ def test_only_accents_need_a_byte_order_mark():
 
 def test_the_name_picks_the_format(tmp_path):
     write_table(pd.DataFrame({"a": [1], "b": [2]}), tmp_path / "out.TSV")
-    assert (tmp_path / "out.TSV").read_text() == "a\tb\n1\t2\n"
+    assert (tmp_path / "out.TSV").read_text("utf-8") == "a\tb\n1\t2\n"
     with pytest.raises(InputError, match=r"use \.csv"):
         write_table(pd.DataFrame(), tmp_path / "out.xls")
     with pytest.raises(InputError, match="cannot be written"):

@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import zlib
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -41,10 +42,18 @@ class Body:
 async def vega_bundle(store: Store, exporting: SideProcess) -> Body:
     """The browser's half of the charts, built once from vl-convert so that no CDN is needed."""
     path = store.settings.cache_folder / f"vega-{VEGA_VERSION}.js.gz"
-    if not path.exists():
+    if not await run_in_threadpool(_is_sound_gzip, path):
         await exporting.run(_build_vega_bundle, path)
         exporting.close(wait=False)
     return Body(f'W/"{VEGA_VERSION}"', await run_in_threadpool(path.read_bytes))
+
+
+def _is_sound_gzip(path: Path) -> bool:
+    """Browsers keep the bundle for good, so a damaged one must never be sent."""
+    try:
+        return bool(gzip.decompress(path.read_bytes()))
+    except (OSError, EOFError, zlib.error):
+        return False
 
 
 def _build_vega_bundle(_store: Store, path: Path) -> None:
