@@ -14,10 +14,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import soundfile
 from threadpoolctl import threadpool_limits
 
-from benchmarks.svr_speed import VOXAGE
 from voxage.analysis.corpus import audio
 from voxage.analysis.machine.conditioning import condition
 from voxage.analysis.machine.embedding.encoder import SAMPLE_RATE_HZ
@@ -65,13 +63,6 @@ def in_turns(paths, python, scratch):
             yield theirs | {name: cpu_s(encoder, samples) for name, encoder in ENCODERS.items()}
 
 
-def command_s(encoder, path):
-    start = time.perf_counter()
-    command = [*VOXAGE, "predict", path, "--option", f"encoder={encoder}"]
-    subprocess.run(command, check=True, capture_output=True)
-    return time.perf_counter() - start
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
@@ -83,12 +74,9 @@ def main():
         scratch = Path(folder)
         # The first turn loads the networks.
         speeds = CLIP_S / pd.DataFrame(in_turns(paths, args.torch, scratch))[1:].mean()
-        soundfile.write(scratch / "clip.wav", np.load(scratch / "clip.npy"), SAMPLE_RATE_HZ)
-        waits = {name: f"{command_s(name, scratch / 'clip.wav'):.1f}" for name in ENCODERS}
-    print(f"| | Audio s per CPU s | Times as fast | `voxage predict` on {CLIP_S} s, in s |")
-    print("|---|---|---|---|")
+    print("| | Audio s per CPU s | Times as fast |\n|---|---|---|")
     for name, speed in speeds.items():
-        print(f"| {name} | {speed:.1f} | {speed / speeds[BASELINE]:.1f} | {waits.get(name, '')} |")
+        print(f"| {name} | {speed:.1f} | {speed / speeds[BASELINE]:.1f} |")
 
 
 if __name__ == "__main__":

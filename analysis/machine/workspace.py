@@ -1,7 +1,9 @@
 """Where may a model keep its features, and on which machines may it compute them?"""
 
 import importlib
+import os
 from collections.abc import Callable, Iterable, Iterator
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,6 +14,9 @@ Result = TypeVar("Result")
 
 FEWEST_JOBS_FOR_PROCESSES = 16
 """Fewer are done before a new process has imported its libraries."""
+
+cores_for_this_job = ContextVar("cores_for_this_job", default=1)
+"""More than one while jobs run one after another, for those that can split themselves up."""
 
 
 @dataclass(frozen=True)
@@ -43,9 +48,11 @@ class Workspace:
         from threadpoolctl import threadpool_limits
 
         if n_jobs < FEWEST_JOBS_FOR_PROCESSES and not self.dask_scheduler:
-            # Jobs are too small to gain from threads, which on a busy machine wait for each other.
+            alone = copy_context()
+            alone.run(cores_for_this_job.set, self.processes or os.cpu_count() or 1)
+            # They are too small for BLAS's threads, which on a busy machine wait for each other.
             with threadpool_limits(1):
-                yield from (function(*job) for job in jobs)
+                yield from (alone.run(function, *job) for job in jobs)
             return
         import joblib
 

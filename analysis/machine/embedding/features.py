@@ -7,6 +7,8 @@ was heard. The second is an excerpt of 1.5 s, which teaches a model to disregard
 
 import functools
 import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
@@ -14,13 +16,16 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...errors import InputError
 from ..conditioning import Speech
+from ..workspace import cores_for_this_job
 from .encoder import SAMPLE_RATE_HZ, STEPS_PER_S, Encoder, Floats32
 from .fetching import network_file
 
 WHOLE = 0
 
 WINDOWS_IN_A_STRETCH = 2
+MOST_WINDOWS_AT_ONCE = 6
 
 SD_FLOOR = 0.01
 """Keeps the logarithm from magnifying units that hardly ever fire."""
@@ -64,13 +69,11 @@ class EmbeddingFeatures:
     def __call__(self, speech: Speech) -> NDArray[np.float16]:
         windows = self._windows(self.encoder.frames(speech.samples))
         stretch = pick_stretch(len(windows), seed=sum(map(len, windows)))
-        wholes, excerpts = [], []
-        for number in sorted(stretch) if self.only_to_learn else range(len(windows)):
-            whole, excerpt = self._hear(windows[number])
-            wholes.append(whole)
-            if number == stretch[0]:
-                excerpts.append(excerpt)
-        return np.array([pool(wholes), pool(excerpts)], np.float16)
+        numbers = sorted(stretch) if self.only_to_learn else list(range(len(windows)))
+        hear = functools.partial(self._hear, _session(self.encoder, self.folder))
+        with ThreadPoolExecutor(min(cores_for_this_job.get(), MOST_WINDOWS_AT_ONCE)) as threads:
+            wholes, excerpts = zip(*threads.map(hear, (windows[n] for n in numbers)), strict=True)
+        return np.array([pool(wholes), pool([excerpts[numbers.index(stretch[0])]])], np.float16)
 
     def _windows(self, frames: Floats32) -> list[Floats32]:
         """Equal parts, so that none is a scrap. Two frames make a step."""
@@ -79,10 +82,9 @@ class EmbeddingFeatures:
         parts = np.array_split(np.arange(n_steps), n_windows)
         return [frames[2 * steps[0] : 2 * steps[-1] + 2] for steps in parts]
 
-    def _hear(self, window: Floats32) -> tuple[Moments, Moments]:
+    def _hear(self, session: Any, window: Floats32) -> tuple[Moments, Moments]:
         """All of it, and its middle. Integer arithmetic takes its scale from all that it is given,
         so windows go one at a time."""
-        session = _session(self.encoder, self.folder)
         units = np.dstack(session.run(None, {session.get_inputs()[0].name: window[None]}))[0]
         length = min(round(self.excerpt_s * STEPS_PER_S), len(units))
         start = (len(units) - length) // 2
@@ -95,7 +97,7 @@ def pick_stretch(n_windows: int, seed: int) -> list[int]:
     return [int(number) for number in order[:WINDOWS_IN_A_STRETCH]]
 
 
-def pool(parts: list[Moments]) -> Floats32:
+def pool(parts: Sequence[Moments]) -> Floats32:
     n_steps = sum(part.n_steps for part in parts)
     means = sum(part.means * (part.n_steps / n_steps) for part in parts)
     squares = sum(part.squares * (part.n_steps / n_steps) for part in parts)
@@ -105,7 +107,7 @@ def pool(parts: list[Moments]) -> Floats32:
 
 @functools.cache
 def _session(encoder: Encoder, folder: Path | None) -> Any:
-    """One thread, because there is one process for each core."""
+    """One thread, because each core has a process or a window of its own."""
     # Unless told before it is imported, onnxruntime reports its use to Microsoft.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
@@ -113,4 +115,8 @@ def _session(encoder: Encoder, folder: Path | None) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     path = network_file(encoder, folder)
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    try:
+        return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    except onnxruntime.capi.onnxruntime_pybind11_state.InvalidProtobuf:
+        path.unlink(missing_ok=True)
+        raise InputError(f"The encoder in {path} was damaged, and is deleted. Try again.") from None

@@ -41,7 +41,7 @@ def test_kept_models_still_give_their_answers(path, workspace, request):
         request.getfixturevalue("small_encoder" if path.parent == FORMAT_1 else "base_encoder")
     clip = pd.DataFrame([{"clip": "a", "speaker": "a", "path": str(FORMAT_1 / "voice.flac")}])
     predicted = machine.load_model(path).predict(clip, workspace=workspace)
-    expected = json.loads(path.with_name("estimates.json").read_text())[path.stem]
+    expected = json.loads(path.with_name("estimates.json").read_text("utf-8"))[path.stem]
     # Whisper's integer arithmetic magnifies the rounding in which processors differ.
     tolerance = 2 if has_encoder else 0.2
     assert predicted.table["estimate"][0] == pytest.approx(expected, abs=tolerance)

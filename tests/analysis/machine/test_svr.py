@@ -19,7 +19,7 @@ from voxage.analysis.machine.svr.regression import (
 from voxage.analysis.machine.svr.smile import SmileFunctionals
 
 DATA = Path(__file__).parent / "data"
-E1071 = json.loads((DATA / "e1071-predictions.json").read_text())
+E1071 = json.loads((DATA / "e1071-predictions.json").read_text("utf-8"))
 TABLE = pd.read_csv(DATA / "e1071-features.csv")
 
 

@@ -111,6 +111,16 @@ def test_a_long_pause_is_not_taken_for_speech(clips, base_encoder):
     assert np.corrcoef(long[1:], brief[1:])[0, 1] > 0.999
 
 
+def test_the_number_of_cores_changes_no_feature(clips, base_encoder):
+    samples = np.concatenate([audio.load(path, 16_000).samples for path in clips["path"][:8]])
+    job = [(condition(samples, 16_000, 8000, 16_000),)]
+    one, many = (
+        next(machine.Workspace(processes=cores).run(EmbeddingFeatures(base_encoder), job, 1))
+        for cores in (1, 4)
+    )
+    np.testing.assert_array_equal(one, many)
+
+
 def test_training_hears_only_part_of_a_long_clip(clips, base_encoder):
     voices = np.hstack([audio.load(path, 16_000).samples for path in clips["path"][:15]])
     speech = condition(voices, 16_000, 4000, 16_000)
