@@ -70,7 +70,7 @@ class Block:
 
 def read_info(path: Path | str, until_s: float) -> AudioInfo:
     """Decode only the first frame. A recording that goes on past `until_s` is not measured on."""
-    with _opened(path) as container:
+    with opened(path) as container:
         stream = container.streams.audio[0]
         first = next(_frames(path, container), None)
         if first is None:
@@ -85,7 +85,7 @@ def read_blocks(path: Path | str, until_s: float) -> Iterator[Block]:
 
     # Frames gather in C and are converted together, as an array for each costs more than decoding.
     gathered, size, left = av.AudioFifo(), 0, 0.0
-    with _opened(path) as container:
+    with opened(path) as container:
         stream = container.streams.audio[0]
         for frame in _frames(path, container):
             if not size:
@@ -137,7 +137,8 @@ def _stored_samples(frame: "AudioFrame") -> NDArray[Any]:
 
 
 @contextmanager
-def _opened(path: Path | str) -> Iterator["InputContainer"]:
+def opened(path: Path | str) -> Iterator["InputContainer"]:
+    """Whatever FFmpeg cannot read, now or inside the block, is an `AudioError`."""
     import av
 
     if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a name that is too long)

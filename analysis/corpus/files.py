@@ -84,6 +84,7 @@ class FileFinder:
     def __init__(self, *folders: Path) -> None:
         self._folders = folders
         self._listing = cache(_listing)
+        self._spellings: dict[str, Path] = {}
 
     def find(self, written: str) -> Path:
         """The file that is meant or, if there is none, where it should have been."""
@@ -91,10 +92,15 @@ class FileFinder:
         for folder in self._folders:
             for spelling in (written, relative):
                 if os.path.isfile(folder / spelling):  # noqa: PTH113 (never raises)
-                    return folder / spelling
+                    return self._as_first_spelt(folder / spelling)
             if found := self._find_loosely(folder / relative):
                 return found
         return self._folders[0] / relative
+
+    def _as_first_spelt(self, path: Path) -> Path:
+        """Windows and macOS open a.wav as A.WAV too, which must not pass for a second file."""
+        first = self._spellings.setdefault(folded(str(path)), path)
+        return first if first is path or first.samefile(path) else path
 
     def _find_loosely(self, path: Path) -> Path | None:
         found = Path(path.anchor)

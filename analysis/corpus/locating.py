@@ -17,6 +17,7 @@ from .files import (
     FileFinder,
     composed,
     files_under,
+    folded,
     is_absolute,
     recordings,
 )
@@ -32,7 +33,7 @@ def locate(
     """Each row's name and absolute path, or neither if its path is refused."""
     folders = [f for f in listing.folders if not boundary or f.resolve().is_relative_to(boundary)]
     finder, found = FileFinder(*folders or listing.folders), {}
-    paths = {each: finder.find(each) for each in set(listing.rows["path"]) if "\0" not in each}
+    paths = {each: finder.find(each) for each in listing.rows["path"].unique() if "\0" not in each}
     elsewhere = _elsewhere(paths, listing.root, tell)
     for label, written in listing.rows["path"].items():
         if not written or "\0" in written:
@@ -108,7 +109,8 @@ def passed_over(listing: Listing, clips: pd.DataFrame, whole_folder: bool) -> It
     folder = root if whole_folder else Path(os.path.commonpath({*map(os.path.dirname, inside)}))
     others = []
     with suppress(InputError):
-        others = [p for p in files_under(folder) if str(p) not in used and p != listing.table]
+        known = {*map(folded, used), folded(str(listing.table))}
+        others = [path for path in files_under(folder) if folded(str(path)) not in known]
     kinds = {
         "Recordings that are not used": [p for p in others if p.suffix.lower() in AUDIO_SUFFIXES],
         "Files that may hold sound, in a format that is not read": [

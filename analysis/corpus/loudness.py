@@ -20,6 +20,7 @@ SILENT_PEAK = 10 ** (-70 / 20)
 _HOPS_A_SECOND = 10
 _HOPS_A_BLOCK = 4
 _HOPS_A_PIECE = 100
+_SHELF_HZ, _SHELF_DB, _HIGH_PASS_HZ = 1_500, 4, 38
 _OFFSET_DB = -0.691
 _ABSOLUTE_GATE = 10 ** ((-70 - _OFFSET_DB) / 10)
 _DIP_S = 0.01
@@ -98,24 +99,42 @@ def _loudness_lufs(pieces: Iterable[Samples], sample_rate_hz: int) -> float:
 def _weighted_hops(
     pieces: Iterable[Samples], sample_rate_hz: int
 ) -> tuple[NDArray[np.float64], list[int]]:
-    """The K-weighted energy of each tenth of a second, and its length in samples."""
-    from scipy.signal import lfilter
+    """The K-weighted energy of each tenth of a second, and its length in samples.
 
-    hop, state = sample_rate_hz // _HOPS_A_SECOND, np.zeros(4)
-    energies, lengths = [], []
+    Hops are filtered by FFT, and each rings on only into the next. SciPy's recursive filters take
+    longer to import than a usual study's clips take to prepare.
+    """
+    hop = sample_rate_hz // _HOPS_A_SECOND
+    ringing, energies, lengths = np.zeros(hop, np.float32), [], []
     for piece in pieces:
-        weighted, state = lfilter(*_k_weighting(sample_rate_hz), piece, zi=state)
-        starts = range(0, len(piece), hop)
-        energies.append(np.add.reduceat(np.square(weighted, out=weighted), starts))
-        lengths += [min(hop, len(piece) - start) for start in starts]
-    return np.concatenate(energies), lengths
+        own = [min(hop, len(piece) - start) for start in range(0, len(piece), hop)]
+        padded = np.zeros((len(own), 2 * hop), np.float32)
+        padded[:-1, :hop] = piece[: -own[-1]].reshape(-1, hop)
+        padded[-1, : own[-1]] = piece[-own[-1] :]
+        # With any other `norm`, NumPy works in double precision and takes three times as long.
+        spectra = np.fft.rfft(padded, norm="ortho") * _k_weighting(sample_rate_hz)
+        weighted, tails = np.hsplit(np.fft.irfft(spectra, norm="ortho"), 2)
+        weighted[0] += ringing
+        weighted[1:] += tails[:-1]
+        weighted[-1, own[-1] :] = 0
+        ringing = tails[-1]
+        energies.append(np.einsum("ij,ij->i", weighted, weighted))
+        lengths += own
+    return np.concatenate(energies, dtype=float), lengths
 
 
 @cache
-def _k_weighting(sample_rate_hz: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """The standard's two stages as one filter. Its own meter would copy the clip several times."""
-    from pyloudnorm import IIRfilter
+def _k_weighting(sample_rate_hz: int) -> NDArray[np.complex64]:
+    """The response of the standard's two stages, at the frequencies of an FFT of two hops."""
+    frequencies_hz = np.linspace(0, sample_rate_hz / 2, sample_rate_hz // _HOPS_A_SECOND + 1)
 
-    shelf = IIRfilter(4.0, 2**-0.5, 1500.0, sample_rate_hz, "high_shelf")
-    high_pass = IIRfilter(0.0, 0.5, 38.0, sample_rate_hz, "high_pass")
-    return np.convolve(shelf.b, high_pass.b), np.convolve(shelf.a, high_pass.a)
+    def around(corner_hz: float) -> NDArray[np.complex128]:
+        """Laplace's s under the bilinear transform, which is i at the corner."""
+        warped = np.tan(np.pi * frequencies_hz / sample_rate_hz)
+        return np.asarray(1j * warped / np.tan(np.pi * corner_hz / sample_rate_hz))
+
+    s, lift = around(_SHELF_HZ), 10 ** (_SHELF_DB / 40)
+    damped = np.sqrt(2 * lift) * s
+    shelf = lift * (lift * s**2 + damped + 1) / (s**2 + damped + lift)
+    s = around(_HIGH_PASS_HZ)
+    return np.asarray(shelf * (s / (s + 1)) ** 2, np.complex64)

@@ -6,7 +6,9 @@ from typing import Literal
 
 import numpy as np
 
-from .audio import LONGEST_CLIP_S, Audio, encode_flac, load
+from ..tables import whole_file
+from .audio import Audio, encode_flac, load
+from .decoding import AudioError, opened
 from .loudness import keep_below_full_scale, set_loudness
 
 Format = Literal["flac", "mp3"]
@@ -47,16 +49,42 @@ def encode_stimulus(audio: Audio, format: Format = "flac") -> bytes:
     return _encode_mp3(audio)
 
 
-def is_whole(path: Path) -> bool:
-    """Whether a stimulus decodes, to the length that its header states."""
-    import soundfile
-
+def write_stimulus(
+    recording: Path, name: str, target: Path, loudness_lufs: float | None, format: Format
+) -> bool:
+    """False for a silent recording, for which nothing is written. Errors call it by `name`."""
     try:
-        with soundfile.SoundFile(path) as file:
-            is_plausible = 0 < file.frames < (LONGEST_CLIP_S + 1) * PLAYABLE_RATES_HZ["flac"][-1]
-            return bool(is_plausible and len(file.read(dtype="int16")) == file.frames)
-    except soundfile.SoundFileError:
+        sound = stimulus_sound(recording, loudness_lufs, format)
+    except AudioError as error:
+        raise AudioError(name, error.problem, error.fix) from None
+    if sound.is_silent:
         return False
+    with whole_file(target, synced=False) as scratch:
+        scratch.write_bytes(encode_stimulus(sound, format))
+    return True
+
+
+def is_whole(path: Path) -> bool:
+    """Whether a stimulus decodes without a fault, to the length that its header states.
+
+    Not by libsndfile, whose Windows build can end the process on an MP3 that is cut short.
+    """
+    try:
+        with opened(path) as container:
+            stream = container.streams.audio[0]
+            stream.codec_context.options = {"err_detect": "crccheck+explode"}
+            samples = sum(frame.samples for frame in container.decode(stream))
+            if container.format.name == "mp3":  # Half a last frame decodes like a whole one.
+                return _stated_mp3_bytes(path) == path.stat().st_size
+            return samples == stream.duration
+    except AudioError:
+        return False
+
+
+def _stated_mp3_bytes(path: Path) -> int:
+    """The first frame's "Info" tag has four bytes each of flags, of frames, and then of bytes."""
+    with path.open("rb") as file:
+        return int.from_bytes(file.read(64).partition(b"Info")[2][8:12])
 
 
 def _encode_mp3(audio: Audio) -> bytes:
@@ -66,7 +94,7 @@ def _encode_mp3(audio: Audio) -> bytes:
     with av.open(buffer, "w", format="mp3", options={"id3v2_version": "0"}) as output:
         stream = output.add_stream("libmp3lame", rate_hz, layout="mono", format="fltp")
         assert isinstance(stream, av.AudioStream)
-        stream.bit_rate = mp3_bits_a_second(rate_hz)
+        stream.codec_context.bit_rate = mp3_bits_a_second(rate_hz)
         for start in range(0, len(audio.samples), _FRAMES_AT_ONCE):
             piece = audio.samples[None, start : start + _FRAMES_AT_ONCE] / _LAME_GAIN
             frame = av.AudioFrame.from_ndarray(piece, format="fltp", layout="mono")

@@ -4,17 +4,20 @@ A child's standard input is a pipe that only the parent holds. However the paren
 pipe closes, and the child takes that as its cue to stop.
 """
 
+import multiprocessing
 import os
 import signal
 import subprocess
 import sys
 import threading
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
-from ..settings import Settings
+if TYPE_CHECKING:
+    from ..settings import Settings
 
 NICENESS = 5
 
@@ -22,7 +25,7 @@ NICENESS = 5
 class Child:
     def __init__(
         self,
-        settings: Settings,
+        settings: "Settings",
         module: str,
         *arguments: str,
         output: int | None = None,
@@ -58,6 +61,29 @@ class Child:
             self.process.wait()
 
 
+def give_way() -> None:
+    """Lower this process's priority: listeners come first when the cores are shared."""
+    if hasattr(os, "nice"):
+        os.nice(NICENESS)
+
+
+def process_pool(count: int, begin: Callable[[], object] = give_way) -> ProcessPoolExecutor:
+    """Processes for calls that return something. Each calls `begin` first."""
+    return ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _join_pool, (begin,))
+
+
+def _join_pool(begin: Callable[[], object]) -> None:
+    def end_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(0)
+
+    # Ctrl-C reaches the whole process group, and it is the parent that decides when to stop.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    begin()
+
+
 def end_family(pid: int) -> None:
     """End a `Child` together with the processes that it started, such as joblib's."""
     if sys.platform == "win32":
@@ -86,12 +112,6 @@ def end_within(seconds: float) -> None:
     timer = threading.Timer(seconds, leave)
     timer.daemon = True
     timer.start()
-
-
-def give_way() -> None:
-    """Lower this process's priority: listeners come first when the cores are shared."""
-    if hasattr(os, "nice"):
-        os.nice(NICENESS)
 
 
 def when_parent_lets_go(action: Callable[[], object]) -> None:

@@ -7,6 +7,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from ..services.studies.stimuli import unplayable_clips
 from .plain_words import for_page
 
 APP_FOLDER = Path(__file__).parents[1]
@@ -19,6 +20,7 @@ templates = Environment(
     lstrip_blocks=True,
 )
 templates.filters["for_page"] = for_page
+templates.globals["unplayable_clips"] = unplayable_clips  # for every tab of a study
 
 
 def root_of(request: Request) -> str:

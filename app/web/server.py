@@ -66,9 +66,15 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         yield
         store.close()
 
-    # The interactive API pages are off because they load scripts from a third party.
     app = FastAPI(
-        title="voxage", version=version("voxage"), lifespan=lifespan, docs_url=None, redoc_url=None
+        title="voxage",
+        version=version("voxage"),
+        lifespan=lifespan,
+        # The interactive API pages load scripts from a third party.
+        docs_url=None,
+        redoc_url=None,
+        # Traces would hold listeners' addresses, and even asking for a tracer costs each request.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.store = store
     add_error_handlers(app)

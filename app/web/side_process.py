@@ -6,17 +6,13 @@ web process, would make every answer that arrives meanwhile wait its turn many t
 
 import asyncio
 import gc
-import multiprocessing
-import os
-import signal
-import threading
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import cache
 from typing import Any, TypeVar, TypeVarTuple
 
-from ..jobs.children import give_way
+from ..jobs.children import give_way, process_pool
 from ..settings import Settings
 from ..storage import Store
 
@@ -52,9 +48,7 @@ class SideProcess:
             pool.shutdown(wait)
 
     async def _submit(self, job: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
-        pool = self._pool = self._pool or ProcessPoolExecutor(
-            1, multiprocessing.get_context("spawn"), initializer=_begin
-        )
+        pool = self._pool = self._pool or process_pool(1, _begin)
         if self._idle:
             self._idle.cancel()
         self._idle = asyncio.get_running_loop().call_later(
@@ -72,19 +66,10 @@ def _begin() -> None:
     import pandas as pd
     from threadpoolctl import threadpool_limits
 
-    # Ctrl-C reaches the whole process group, and it is the server that decides when to stop.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
     threadpool_limits(1)
     # A refresh handles many small tables, on which Arrow's strings cost a quarter more time.
     pd.set_option("mode.string_storage", "python")
     give_way()
-
-
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(0)
 
 
 @cache

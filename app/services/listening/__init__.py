@@ -2,7 +2,7 @@
 
 from .answers import report_problem, submit_judgment
 from .attendance import listener_counts, listener_status
-from .enrolment import admits_newcomers, enrol, prolific_url, resume
+from .enrolment import admits_newcomers, enrol, prolific_url, resume, waits_for_repair
 from .exclusions import withdraw
 from .forms import Answer, Enrolment, PlatformIds, Problem
 from .headphones import answer_headphone_check, headphone_sound, report_headphone_problem
@@ -28,5 +28,6 @@ __all__ = [
     "report_problem",
     "resume",
     "submit_judgment",
+    "waits_for_repair",
     "withdraw",
 ]

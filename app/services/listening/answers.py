@@ -9,11 +9,11 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime
-from functools import lru_cache
+from functools import cache, lru_cache
+from importlib import import_module
 from typing import Any
 
 from sqlalchemy import Connection, Dialect, Insert, bindparam, exists, func, select, update
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import DBAPIError, IntegrityError
 
 from voxage.analysis.errors import InputError
@@ -26,9 +26,11 @@ from ...storage import Store
 from ..studies import mark_changed
 from . import attendance, reservations
 from .forms import Answer
+from .pool import lost_clips
 from .sittings import (
     FAILED_ATTENTION,
     FIRST_OPEN_POSITION,
+    LOST_BY_THE_SERVER,
     REPORTS,
     SCREENING_REASONS,
     SITTINGS_CACHED,
@@ -44,27 +46,20 @@ _PROGRESS = select(
     FIRST_OPEN_POSITION.scalar_subquery().label("position"),
 ).where(listener.c.id == bindparam("listener"))
 _IS_ROUTINE = (
-    trial.c.id == bindparam("trial_id"),
     trial.c.reserved | ((trial.c.kind != "main") & trial.c.problem.is_(None)),
     (trial.c.position == 1) | exists().where(judgment.c.trial_id == bindparam("previous_id")),
 )
 
 
-def _insert_if(*conditions: Any) -> dict[str, Insert]:
-    """For each engine, a statement that stores a trial's first answer and ignores any other."""
+@cache
+def _insert(engine_name: str, *, if_routine: bool) -> Insert:
+    """A statement that stores a trial's first answer, and ignores any other."""
     values = [bindparam(column.name, type_=column.type) for column in judgment.c]
-    row = select(*values).where(*conditions)
-    return {
-        name: dialect.insert(judgment)
-        .from_select(judgment.c.keys(), row)
-        .on_conflict_do_nothing()
-        .execution_options(preserve_rowcount=True)
-        for name, dialect in (("sqlite", sqlite), ("postgresql", postgresql))
-    }
-
-
-_INSERT_QUICKLY = _insert_if(*_IS_ROUTINE)
-_INSERT = _insert_if(trial.c.id == bindparam("trial_id"))
+    row = select(*values).where(trial.c.id == bindparam("trial_id"))
+    row = row.where(*_IS_ROUTINE) if if_routine else row
+    inserting = import_module(f"sqlalchemy.dialects.{engine_name}").insert(judgment)
+    statement: Insert = inserting.from_select(judgment.c.keys(), row).on_conflict_do_nothing()
+    return statement.execution_options(preserve_rowcount=True)
 
 
 def submit_judgment(store: Store, token: str, trial_id: int, answer: Answer) -> Sitting:
@@ -75,7 +70,7 @@ def submit_judgment(store: Store, token: str, trial_id: int, answer: Answer) -> 
     assigned, index = sitting.assigned_trials, _issued_index(sitting, trial_id)
     row = judgment_row(assigned, index, answer)
     with turn_of(store, assigned) as connection:
-        if connection.execute(_INSERT[connection.dialect.name], row).rowcount:
+        if connection.execute(_insert(connection.dialect.name, if_routine=False), row).rowcount:
             if assigned.trials[index].is_failed_by(answer.estimate):
                 count_failed_check(connection, assigned)
             move_on(connection, assigned)
@@ -87,8 +82,11 @@ def submit_judgment(store: Store, token: str, trial_id: int, answer: Answer) -> 
 def report_problem(store: Store, token: str, trial_id: int, problem: str) -> Sitting:
     """Pass over a clip that will not play. Its reservation goes back to the pool."""
     sitting = find_sitting(store, token)
-    _issued_index(sitting, trial_id)
-    assigned = sitting.assigned_trials
+    assigned, index = sitting.assigned_trials, _issued_index(sitting, trial_id)
+    if assigned.trials[index].clip in lost_clips(store, assigned.pool):
+        problem = LOST_BY_THE_SERVER
+    elif problem == LOST_BY_THE_SERVER:
+        raise InputError("Those words are the server's own. Say what happened in others.")
     noting = update(trial).where(trial.c.id == trial_id, ~reservations.IS_ANSWERED)
     ending = update(listener).where(
         listener.c.id == assigned.listener_id, REPORTS.scalar_subquery() > assigned.reports_allowed
@@ -195,7 +193,7 @@ def _store_quickly(store: Store, token: str, trial_id: int, answer: Answer) -> S
 def _insert_quickly(store: Store, row: dict[str, Any]) -> int:
     if store.is_sqlite:
         with store.write() as connection:  # only to queue as the single writer
-            return connection.execute(_INSERT_QUICKLY["sqlite"], row).rowcount
+            return connection.execute(_insert("sqlite", if_routine=True), row).rowcount
     # Straight to the driver, as SQLAlchemy would double the cost.
     dialect = store.engine.dialect
     sql, constants = _compiled(dialect)
@@ -211,7 +209,7 @@ def _insert_quickly(store: Store, row: dict[str, Any]) -> int:
 
 @lru_cache(maxsize=4)
 def _compiled(dialect: Dialect) -> tuple[str, dict[str, Any]]:
-    compiled = _INSERT_QUICKLY[dialect.name].compile(dialect=dialect)
+    compiled = _insert(dialect.name, if_routine=True).compile(dialect=dialect)
     return str(compiled), dict(compiled.params)
 
 

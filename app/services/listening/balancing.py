@@ -22,7 +22,9 @@ _DUE_LATER = 1e-6
 
 def neediest_items(pool: Pool, reservations: Mapping[int, int], rng: Random) -> list[int]:
     """Least-rated first. Unless the pool `has_versions`, the neediest items' counts are enough."""
-    order = sorted(reservations, key=lambda item: (reservations[item], rng.random()))
+    numbers, held = (np.fromiter(each, int) for each in (reservations, reservations.values()))
+    ranked = np.lexsort((np.array([rng.random() for _ in reservations]), held))
+    order: list[int] = numbers[ranked].tolist()
     if not pool.has_versions:
         return order[: pool.most_trials]
     limit_s = pool.protocol.design.max_audio_minutes * 60 or float("inf")
@@ -32,7 +34,7 @@ def neediest_items(pool: Pool, reservations: Mapping[int, int], rng: Random) -> 
         if pool.protocol.design.hears == "all":
             items = _every_version(pool, order, count)
         else:
-            items = _latin_row(pool, order, reservations, count)
+            items = _latin_row(pool, order, held[ranked], count)
         total_s = sum(pool.longest_s[item] for item in items)
         if total_s <= limit_s or len(items) == 1:
             return items
@@ -51,16 +53,12 @@ def _every_version(pool: Pool, order: list[int], count: int) -> list[int]:
     return items
 
 
-def _latin_row(
-    pool: Pool, order: list[int], reservations: Mapping[int, int], count: int
-) -> list[int]:
+def _latin_row(pool: Pool, order: list[int], held: NDArray[np.int_], count: int) -> list[int]:
     """One item each of `count` speakers, with every cell heard equally often, within 1."""
-    rows = np.unique([pool.items[item][0].speaker_id for item in order], return_inverse=True)[1]
-    cells = np.array([pool.cells[item] for item in order])
+    rows, cells = (np.fromiter(map(of.get, order), int) for of in (pool.rows, pool.cells))
     shape = (len(pool.speakers), int(cells.max()) + 1)
     # An entry of the square holds several items if its speaker was recorded at several ages.
     entries = rows * shape[1] + cells
-    held = np.array([reservations[item] for item in order])
     rounds = np.bincount(entries, held)[entries].astype(int)
     cost = held + _OTHER_AGES * rounds / np.bincount(entries)[entries]
     for number in np.unique(rounds):

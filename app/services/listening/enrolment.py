@@ -13,8 +13,7 @@ from voxage.analysis.ages import OLDEST_AGE
 from voxage.analysis.errors import InputError
 
 from ...errors import ConflictError, ForbiddenError, NotFoundError, TooManyAttemptsError
-from ...protocol import Protocol
-from ...protocol.sections import Quota
+from ...protocol.sections import Question, Quota
 from ...schema.base import now
 from ...schema.listening import listener
 from ...schema.studies import study as study_table
@@ -26,7 +25,7 @@ from .dealing import Trial, deal
 from .exclusions import has_withdrawn
 from .forms import Enrolment, PlatformIds
 from .headphones import draw_sounds
-from .pool import Pool, frozen_pool
+from .pool import Pool, frozen_pool, lost_clips
 from .sittings import SCREENING_REASONS, hash_of
 
 _A_MINUTE = timedelta(minutes=1)
@@ -58,7 +57,7 @@ def prolific_url(link: str) -> str:
 def enrol(store: Store, study: Study, enrolment: Enrolment) -> str:
     """Deal a new listener their trials, and give their token. A repeat gives the same token."""
     token = _token(study, enrolment, enrolment.request_key)
-    pool = pool_for_enrolment(store, study)
+    pool, is_playable = pool_for_enrolment(store, study), not waits_for_repair(store, study)
     # Unseeded: with a public corpus, a known seed would tell who speaks in each trial.
     rng = Random(secrets.randbits(128))
     with newcomers_turn(store, pool) as connection:
@@ -68,7 +67,7 @@ def enrol(store: Store, study: Study, enrolment: Enrolment) -> str:
             return token
         _refuse_second_sitting(connection, study, enrolment)
         _refuse_a_flood(study, of_late)
-        if has_room(connection, pool, state):
+        if is_playable and has_room(connection, pool, state):
             sounds = draw_sounds() if study.protocol.checks.headphones else None
             about = {"token_hash": hash_of(token), "simulated": False, "headphone_sounds": sounds}
             add_listener(connection, pool, enrolment, rng, about)
@@ -89,11 +88,18 @@ def resume(store: Store, study: Study, ids: PlatformIds) -> str:
 
 def admits_newcomers(store: Store, study: Study) -> bool:
     """So that nobody consents and answers questions, only to hear that the study is full."""
-    if study.state != "open" or not study.protocol.design.close_at_target:
-        return study.state == "open"
+    if study.state != "open" or waits_for_repair(store, study):
+        return False
+    if not study.protocol.design.close_at_target:
+        return True
     pool = frozen_pool(store, study.id)
     with newcomers_turn(store, pool) as connection:
         return has_room(connection, pool)
+
+
+def waits_for_repair(store: Store, study: Study) -> bool:
+    """A lost clip is always the least rated, so every newcomer would be paid to skip it."""
+    return study.state == "open" and bool(lost_clips(store, frozen_pool(store, study.id)))
 
 
 def pool_for_enrolment(store: Store, study: Study) -> Pool:
@@ -123,7 +129,7 @@ def add_listener(
         "study_id": pool.study_id,
         "pseudonym": _pseudonym("sim" if about["simulated"] else "L"),
         "sex": None if enrolment.sex == "other" else enrolment.sex,
-        "answers": _checked_answers(pool.protocol, enrolment.answers),
+        "answers": _checked_answers(pool.listener_questions, enrolment.answers),
         "consent_version": pool.protocol.consent_version,
     }
     trials = []
@@ -173,8 +179,7 @@ def _refuse_a_flood(study: Study, of_late: int) -> None:
         )
 
 
-def _checked_answers(protocol: Protocol, given: dict[str, str]) -> dict[str, str]:
-    questions = {question.id: question for question in protocol.questions}
+def _checked_answers(questions: dict[str, Question], given: dict[str, str]) -> dict[str, str]:
     if unknown := sorted(given.keys() - questions.keys()):
         known = ", ".join(questions) or "none"
         raise InputError(f"The study asks no question {unknown[0]!r}. Its questions: {known}.")

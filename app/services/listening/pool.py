@@ -8,7 +8,7 @@ from statistics import fmean
 from sqlalchemy import select
 
 from ...protocol import Protocol
-from ...protocol.sections import MOST_TRIALS, TrialQuestion
+from ...protocol.sections import MOST_TRIALS, Question, TrialQuestion
 from ...schema.corpora import clip
 from ...schema.studies import study_clip
 from ...storage import Store
@@ -63,6 +63,12 @@ class Pool:
         return len(self.items) > len(self.speakers)
 
     @cached_property
+    def rows(self) -> dict[int, int]:
+        """Each rated item's row of the Latin square, from 0."""
+        ranked = enumerate(sorted(self.speakers))
+        return {item: row for row, speaker_id in ranked for item in self.speakers[speaker_id]}
+
+    @cached_property
     def cells(self) -> dict[int, int]:
         """Each rated item's column of the Latin square, from 0."""
         numbers = sorted({own[0].cell for own in self.items.values()})
@@ -99,6 +105,10 @@ class Pool:
         """Kept, since every answer and every reply needs them."""
         return self.protocol.trial_questions
 
+    @cached_property
+    def listener_questions(self) -> dict[str, Question]:
+        return {each.id: each for each in self.protocol.questions}
+
 
 def read_pool(store: Store, study: Study) -> Pool:
     query = (
@@ -117,6 +127,14 @@ def read_pool(store: Store, study: Study) -> Pool:
 def frozen_pool(store: Store, study_id: int) -> Pool:
     """The pool of a study that has been opened, after which it can neither change nor go."""
     return read_pool(store, study_by_id(store, study_id))
+
+
+def lost_clips(store: Store, pool: Pool) -> set[Clip]:
+    """Those that somebody has asked for, and that the server could not make again."""
+    from ..studies.stimuli import unplayable
+
+    lost = unplayable(store)
+    return {each for each in pool.clips.values() if each.audio_id in lost} if lost else set()
 
 
 def expected_minutes(store: Store, study: Study) -> int:

@@ -23,6 +23,8 @@ SCREENING_REASONS: dict[ScreenedOut, str] = {
     "audio": "clips would not play",
 }
 FAILED_ATTENTION = "Protocol rule: failed attention checks"
+LOST_BY_THE_SERVER = "the server had lost this clip"
+"""A trial's problem that is not held against the listener."""
 SITTINGS_CACHED = 4_096
 # Past this, reporting clips would be a way to reach the completion code without listening.
 _MOST_REPORTS = 3
@@ -34,7 +36,7 @@ FIRST_OPEN_POSITION: Select[int] = (
     .limit(1)
 )
 REPORTS: Select[int] = select(func.count(trial.c.problem)).where(
-    trial.c.listener_id == listener.c.id
+    trial.c.listener_id == listener.c.id, trial.c.problem != LOST_BY_THE_SERVER
 )
 _BY_TOKEN = select(
     *listener.c["id", "study_id", "token_hash", "screened_out", "excluded"],

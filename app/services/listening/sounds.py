@@ -16,6 +16,7 @@ from voxage.analysis.tables import whole_file
 
 from ...protocol import Protocol
 from ...storage import Store
+from ..studies.stimuli import is_ready
 
 RATE_HZ = 44_100
 TONE_HZ = 600
@@ -107,7 +108,7 @@ def _ramps(frames: int, rate_hz: int = RATE_HZ) -> NDArray[np.float64]:
 
 def _kept(store: Store, name: str, make: Callable[[], bytes]) -> Path:
     path = store.settings.cache_folder / "sounds" / f"{name}.flac"
-    if not path.exists():
+    if not is_ready(path):
         with whole_file(path) as scratch:
             scratch.write_bytes(make())
     return path

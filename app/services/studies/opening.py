@@ -15,11 +15,14 @@ from .lifecycle import Study, get_study, moving, study_lock
 
 def open_study(store: Store, name: str, progress: Progress = no_progress) -> Study:
     """A second opening waits for the first, and then finds nothing left to do."""
+    from .stimuli import prepare_stimuli, stimuli_of
+
     with study_lock(store, name, wait=True):
         found = get_study(store, name)
         if found.state == "draft":
             _open_draft(store, found, progress)
         else:
+            prepare_stimuli(store, stimuli_of(store, found), progress)
             with store.write() as connection:
                 connection.execute(moving("open").where(study.c.id == found.id))
         return get_study(store, name)

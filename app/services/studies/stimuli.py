@@ -7,10 +7,11 @@ missing or damaged.
 import logging
 import os
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from statistics import fmean
 
@@ -18,17 +19,16 @@ from sqlalchemy import select
 
 from voxage.analysis.corpus.audio import AudioError
 from voxage.analysis.corpus.stimulus import (
-    encode_stimulus,
     is_whole,
     mp3_bits_a_second,
     playable_rate_hz,
-    stimulus_sound,
+    write_stimulus,
 )
 from voxage.analysis.errors import InputError
 from voxage.analysis.progress import Progress, no_progress
-from voxage.analysis.tables import whole_file
 
 from ...errors import DamagedDataError, NotFoundError
+from ...jobs.children import process_pool
 from ...protocol import Protocol
 from ...schema.corpora import clip
 from ...schema.studies import study_clip
@@ -38,10 +38,12 @@ from .lifecycle import Study, list_studies, study_by_id
 log = logging.getLogger("voxage")
 
 MEDIA_TYPES = {"flac": "audio/flac", "mp3": "audio/mpeg"}
-MEMORY_BYTES = 200_000_000
+MEMORY_BYTES = 220_000_000
 """For all the clips that are being prepared at one moment, unless one alone needs more."""
+FEWEST_CLIPS_FOR_PROCESSES = 1_000
 
 _DECODER_BYTES = 30_000_000
+_PROCESS_BYTES = 70_000_000
 _FLAC_BYTES_A_SAMPLE = 0.8  # in the Speech Accent Archive
 _HEADPHONE_CHECK_BYTES = 1_600_000  # the example and six rounds
 _REBUILDING = threading.Lock()  # one at a time, however many listeners ask
@@ -79,18 +81,21 @@ def stimuli_of(store: Store, study: Study, audio_id: str | None = None) -> list[
 
 def prepare_stimuli(store: Store, stimuli: list[Stimulus], progress: Progress) -> list[Stimulus]:
     """Write those that are missing, or name every clip that cannot be. Gives the silent ones."""
-    missing = [each for each in stimuli if not _is_ready(each.path(store))]
-    silent, problems = [], []
-    # The codecs and filters release the GIL, so threads use every core and start at no cost.
-    pool = ThreadPoolExecutor(_threads_for(missing))
+    missing = [each for each in stimuli if not is_ready(each.path(store))]
+    writing, silent, problems = {}, [], []
+    pool = _pool_for(missing)
     try:
-        writing = [pool.submit(_write, store, each) for each in missing]
-        for done, (each, written) in enumerate(zip(missing, writing, strict=True), 1):
+        for each in missing:
+            try:
+                writing[each] = pool.submit(_writer(store, each))
+            except AudioError as error:
+                problems.append(f"  {error}")
+        for done, (each, written) in enumerate(writing.items(), 1):
             try:
                 silent += [] if written.result() else [each]
             except AudioError as error:
                 problems.append(f"  {error}")
-            progress("Preparing the study's clips", done, len(missing))
+            progress("Preparing the study's clips", done, len(writing))
     finally:
         pool.shutdown(cancel_futures=True)  # or Ctrl-C would wait for every clip
     if problems:
@@ -104,11 +109,11 @@ def prepare_stimuli(store: Store, stimuli: list[Stimulus], progress: Progress) -
 def stimulus_file(store: Store, audio_id: str) -> tuple[Path, str]:
     """A file that is whole, and its media type. A draft's is made when it is first asked for."""
     for format, media_type in MEDIA_TYPES.items():
-        if _is_ready(path := store.files.stimulus(audio_id, format)):
+        if is_ready(path := store.files.stimulus(audio_id, format)):
             return path, media_type
     stimulus = _find_stimulus(store, audio_id)
     with _REBUILDING:
-        if not _is_ready(stimulus.path(store)):
+        if not is_ready(stimulus.path(store)):
             _rebuild(store, stimulus)
     return stimulus.path(store), MEDIA_TYPES[stimulus.study.protocol.audio.format]
 
@@ -123,7 +128,7 @@ def repair_stimuli(store: Store, corpus_id: int, progress: Progress = no_progres
 def unplayable(store: Store) -> set[str]:
     """The audio ids that a listener asked for in vain, and that still have no stimulus."""
     for mark in store.files.unplayable.glob("*"):
-        if _is_ready(store.files.stimulus(mark.stem, mark.suffix[1:])):
+        if is_ready(store.files.stimulus(mark.stem, mark.suffix[1:])):
             mark.unlink(missing_ok=True)
     return {mark.stem for mark in store.files.unplayable.glob("*")}
 
@@ -152,29 +157,22 @@ def describe_stimuli(protocol: Protocol) -> str:
     )
 
 
-def _write(store: Store, stimulus: Stimulus) -> bool:
-    """False for a silent clip, for which nothing is written."""
+def _writer(store: Store, stimulus: Stimulus) -> Callable[[], bool]:
+    """A call that another process can make without loading the database's libraries."""
     audio = stimulus.study.protocol.audio
     # Half a recording may well decode, and one that is all zeros is not silence.
     if not store.files.holds_recording(stimulus.audio_hash):
         problem = "is missing or damaged in the data folder"
         raise AudioError(stimulus.clip, problem, "import the corpus again")
+    recording, target = store.files.audio(stimulus.audio_hash), stimulus.path(store)
     loudness_lufs = audio.loudness_lufs if audio.normalise else None
-    try:
-        sound = stimulus_sound(store.files.audio(stimulus.audio_hash), loudness_lufs, audio.format)
-    except AudioError as error:
-        raise AudioError(stimulus.clip, error.problem, error.fix) from None
-    if sound.is_silent:
-        return False
-    with whole_file(stimulus.path(store), synced=False) as scratch:
-        scratch.write_bytes(encode_stimulus(sound, audio.format))
-    return True
+    return partial(write_stimulus, recording, stimulus.clip, target, loudness_lufs, audio.format)
 
 
 def _rebuild(store: Store, stimulus: Stimulus) -> None:
     study = stimulus.study
     try:
-        if not _write(store, stimulus):
+        if not _writer(store, stimulus)():
             raise NotFoundError("This clip is silent, and will be left out when the study opens.")
     except AudioError as error:
         log.error("Study %s cannot serve a clip. %s Run `voxage check`.", study.name, error)
@@ -203,7 +201,8 @@ def _find_stimulus(store: Store, audio_id: str) -> Stimulus:
     raise NotFoundError("There is no such clip.")
 
 
-def _is_ready(path: Path) -> bool:
+def is_ready(path: Path) -> bool:
+    """Whether a sound that we made for listeners is there, and whole."""
     try:
         status = path.stat()
     except FileNotFoundError:
@@ -217,11 +216,14 @@ def _is_whole(path: Path, _size: int, _changed_ns: int) -> bool:
     return is_whole(path)
 
 
-def _threads_for(stimuli: list[Stimulus]) -> int:
-    """A sample takes four bytes decoded, and up to two more encoded."""
+def _pool_for(stimuli: list[Stimulus]) -> Executor:
+    """Threads start at no cost, but on short clips they mostly wait for Python's lock."""
+    is_many = len(stimuli) >= FEWEST_CLIPS_FOR_PROCESSES
     most_samples = max((each.duration_s * each.sample_rate_hz for each in stimuli), default=0)
-    room_for = int(MEMORY_BYTES // (6 * most_samples + _DECODER_BYTES))
-    return max(1, min(os.cpu_count() or 1, room_for))
+    # A sample takes four bytes decoded, and up to two more encoded.
+    each_bytes = 6 * most_samples + (_PROCESS_BYTES if is_many else _DECODER_BYTES)
+    count = max(1, min(os.cpu_count() or 1, int(MEMORY_BYTES // each_bytes)))
+    return process_pool(count) if is_many and count > 1 else ThreadPoolExecutor(count)
 
 
 @lru_cache(maxsize=64)

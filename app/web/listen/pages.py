@@ -80,7 +80,7 @@ def _listening_page(
     is_open = preview is not None or listening.admits_newcomers(store, study)
     settings = {
         "isOpen": is_open,
-        "isPaused": study.state == "paused",
+        "isPaused": study.state == "paused" or listening.waits_for_repair(store, study),
         "needsId": bool(protocol.prolific.completed_code) and preview is None,
         "preview": preview,
         "maxPlays": protocol.trial.max_plays,

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import soundfile
 
+from tests.support.needs import ON_WINDOWS
 from tests.support.recordings import encode, syllables
 from voxage.analysis.corpus import decoding
 from voxage.analysis.corpus.audio import Audio, AudioError, cut, encode_flac, load, probe
@@ -84,6 +85,8 @@ def test_formats_written_by_ffmpeg(clip, container, codec, options):
 
 @pytest.mark.parametrize("name", ["a.mp3", "a.m3u8", "concat:a|b", "-a %03d?.png", "佐藤 é.WAV"])
 def test_the_name_does_not_matter(tmp_path, name):
+    if ON_WINDOWS and set(name) & set(":|?"):
+        pytest.skip("Windows allows no such name")
     assert_is_the_tone(wav(tmp_path / name, syllables(2)), 16_000)
 
 

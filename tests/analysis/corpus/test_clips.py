@@ -2,11 +2,13 @@ import hashlib
 import os
 import pickle
 import shutil
+import sys
 import unicodedata
 
 import pandas as pd
 import pytest
 
+from tests.support.needs import link
 from tests.support.recordings import write_recordings
 from voxage.analysis.corpus import CLIP_COLUMNS, BadRows, read_corpus, read_manifest
 from voxage.analysis.errors import InputError
@@ -94,7 +96,8 @@ def test_one_file_under_two_spellings_is_listed_twice(tmp_path):
 def test_an_upload_cannot_reach_outside(tmp_path, written):
     write_recordings(tmp_path, "out.wav")
     source = manifest(tmp_path / "upload", f"{written.format(tmp_path)},s,30,m")
-    (tmp_path / "upload/link.wav").symlink_to(tmp_path / "out.wav")
+    if written == "link.wav":
+        link(tmp_path / "upload/link.wav", tmp_path / "out.wav")
     assert len(read_corpus(source)) == 1
     for given in (source, source.parent):
         with pytest.raises(BadRows, match="not a path inside the upload"):
@@ -118,6 +121,7 @@ def test_ages_and_sexes_are_optional_but_speakers_are_not(tmp_path):
         read_manifest(manifest(tmp_path))
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere every name is Unicode")
 def test_a_name_that_is_not_unicode_is_reported(tmp_path):
     write_recordings(tmp_path, "a.wav")
     (tmp_path / "a.wav").rename(tmp_path / os.fsdecode(b"M\xfcller.wav"))

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.needs import real_speech
+from tests.support.needs import link, real_speech
 from tests.support.recordings import write_recordings
 from voxage.analysis.corpus import BadRows, read_corpus, read_manifest
 from voxage.analysis.errors import InputError
@@ -49,7 +49,7 @@ def test_bare_folders(tmp_path):
         ("no extension", "no extension", None, None),
     ]
     write_recordings(tmp_path / "nested", "s1/day1/a.wav", "s1/day2/a.wav", "s2/a.WAV")
-    (tmp_path / "nested/s2/loop").symlink_to(tmp_path / "nested")
+    link(tmp_path / "nested/s2/loop", tmp_path / "nested")
     assert described(tmp_path / "nested", ["speaker"]) == [("s1",), ("s1",), ("s2",)]
 
 

@@ -7,7 +7,12 @@ import pytest
 import soundfile
 
 from tests.support.recordings import encode, syllables
-from voxage.analysis.corpus.stimulus import encode_stimulus, is_whole, stimulus_sound
+from voxage.analysis.corpus.stimulus import (
+    PLAYABLE_RATES_HZ,
+    encode_stimulus,
+    is_whole,
+    stimulus_sound,
+)
 
 each_format = pytest.mark.parametrize("format", ["flac", "mp3"])
 
@@ -38,6 +43,15 @@ def test_stimuli_are_equally_loud(clip, gain, format):
     samples, sample_rate_hz = served(wav(clip, gain * voice + 0.1), -23, format)
     loudness_lufs = pyloudnorm.Meter(sample_rate_hz).integrated_loudness(samples)
     assert loudness_lufs == pytest.approx(-23, abs=0.1)
+
+
+@pytest.mark.parametrize("rate_hz", [8_000, 22_050, 48_000])
+@pytest.mark.parametrize("tone_hz", [7, 50, 1_000, 3_500])
+def test_every_frequency_weighs_what_the_standard_says(clip, rate_hz, tone_hz):
+    t = np.arange(round(11.03 * rate_hz)) / rate_hz
+    sound = np.sin(2 * np.pi * tone_hz * t) + 0.1 * np.sin(2 * np.pi * 300 * t)
+    samples = stimulus_sound(wav(clip, sound, rate_hz), -40).samples
+    assert pyloudnorm.Meter(rate_hz).integrated_loudness(samples) == pytest.approx(-40, abs=0.02)
 
 
 @pytest.mark.parametrize("loudness_lufs", [-3, None])
@@ -94,3 +108,13 @@ def test_a_stimulus_that_is_cut_anywhere_is_not_whole(clip, format):
     for length in [len(sent), len(sent) - 1, len(sent) // 2, 100, 0]:
         clip.write_bytes(sent[:length])
         assert is_whole(clip) == (length == len(sent))
+    middle = len(sent) // 2
+    clip.write_bytes(sent[:middle] + bytes(512) + sent[middle + 512 :])
+    assert not is_whole(clip)
+
+
+@pytest.mark.parametrize("rate_hz", PLAYABLE_RATES_HZ["flac"])
+@each_format
+def test_a_new_stimulus_is_whole_at_every_rate(clip, rate_hz, format):
+    clip.write_bytes(encoded(wav(clip, syllables(0.31, rate_hz), rate_hz), -23, format))
+    assert is_whole(clip)

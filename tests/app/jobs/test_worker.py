@@ -2,13 +2,15 @@
 
 import subprocess
 import sys
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import timedelta
 
 import psutil
+import pytest
 from sqlalchemy import select, update
 
 from tests.support.listening import rows, small_study
+from tests.support.needs import ON_WINDOWS
 from tests.support.processes import VOXAGE, environment, have_ended, wait_until
 from voxage.app.jobs import queue
 from voxage.app.schema.base import now
@@ -31,15 +33,25 @@ def worker(settings):
             process.wait(30)
 
 
+def jobs_of(process):
+    """Windows starts the command through two launchers, and each job through one."""
+    generation = [process]
+    with suppress(psutil.NoSuchProcess):
+        for _ in range(4 if ON_WINDOWS else 1):
+            generation = [child for each in generation for child in each.children()]
+        return generation
+    return []
+
+
 def test_a_run_survives_the_death_of_its_process_and_of_its_worker(store, voices):
     corpora.import_corpus(store, voices, "voices", synthetic=True)
     study = studies.create_study(store, "study", "voices")
     queued = runs.queue_run(store, study, "null")
 
     with worker(store.settings) as first:
-        (computing,) = wait_until(first.children, interval_s=0.01)
+        (computing,) = wait_until(lambda: jobs_of(first), interval_s=0.01)
         computing.kill()
-        again = wait_until(lambda: set(first.children()) - {computing}, interval_s=0.01)
+        again = wait_until(lambda: set(jobs_of(first)) - {computing}, interval_s=0.01)
         first.kill()
         wait_until(lambda: have_ended(again))
     assert runs.get_run(store, study, queued.id).state == "running"
@@ -53,12 +65,13 @@ def test_a_run_survives_the_death_of_its_process_and_of_its_worker(store, voices
     assert len(runs.study_predictions(store, study)) == 52
 
 
+@pytest.mark.skipif(ON_WINDOWS, reason="there a process can only be killed, not asked to stop")
 def test_the_mixed_model_is_fitted_by_a_job_that_ends_with_its_worker(sqlite_settings):
     with closing(open_store(sqlite_settings)) as store:
         simulate_listeners(store, small_study(store, rehearsal=True), 3, seed=0)
         with worker(store.settings) as process:
             wait_until(lambda: rows(store, select(mixed_model.c.n_answers)), timeout_s=120)
-            family = process.children()
+            family = jobs_of(process)
         assert len(family) == 1
         assert have_ended(family)
         assert queue.running_job(store, None, "refit") is None

@@ -77,7 +77,7 @@ def test_simultaneous_enrolments_in_several_processes_stay_balanced(store):
         subprocess.Popen([sys.executable, "-c", ENROL_MANY, study.name, keys], **options)
         for keys in ("abcdefghijklmno", "abcdeFGHIJKLMNO")
     ]
-    assert [crowd.stdout.readline() for crowd in crowds] == [b"ready\n"] * 2
+    assert [crowd.stdout.readline().strip() for crowd in crowds] == [b"ready"] * 2
     for crowd in crowds:
         crowd.stdin.close()
     assert [crowd.wait() for crowd in crowds] == [0, 0]

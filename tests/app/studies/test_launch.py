@@ -25,7 +25,7 @@ def is_empty(store):
 def test_every_bad_row_is_in_one_message_and_nothing_is_imported(store, manifest):
     (manifest.parent / "talker0-0.wav").unlink()
     (manifest.parent / "talker1-0.wav").write_text("not audio")
-    manifest.write_text(manifest.read_text().replace("talker2,26", "talker2,260"))
+    manifest.write_text(manifest.read_text("utf-8").replace("talker2,26", "talker2,260"))
     with pytest.raises(InputError) as refusal:
         launch_study(store, manifest, "study")
     assert all(bad in str(refusal.value) for bad in ["talker0-0.wav", "talker1-0.wav", "260"])
@@ -55,14 +55,14 @@ def test_another_preset_or_changed_ages_never_pass_for_the_same_study(store, man
     launch_study(store, manifest, "study")
     with pytest.raises(InputError, match="another protocol"):
         launch_study(store, manifest, "study", preset="minematsu")
-    manifest.write_text(manifest.read_text().replace("talker2,26", "talker2,27"))
+    manifest.write_text(manifest.read_text("utf-8").replace("talker2,26", "talker2,27"))
     with pytest.raises(InputError, match="already imported"):
         launch_study(store, manifest, "study")
 
 
 def test_ids_and_other_columns_come_back_as_they_were(store, manifest):
     manifest.write_text(
-        "path,speaker,age,town\ntalker0-0.wav,007,34.5,Zürich\ntalker1-0.wav,NA,,\n"
+        "path,speaker,age,town\ntalker0-0.wav,007,34.5,Zürich\ntalker1-0.wav,NA,,\n", "utf-8"
     )
     clips = corpora.corpus_clips(store, corpora.import_corpus(store, manifest, "tones").id)
     assert clips["speaker"].tolist() == ["007", "NA"]

@@ -9,10 +9,14 @@ from fastapi.testclient import TestClient
 from tests.support.admin import sign_in
 from tests.support.listening import ApiListener, draft_study, small_study
 from tests.support.needs import real_speech
+from voxage.analysis.errors import InputError
 from voxage.app.services import corpora, studies
+from voxage.app.services.listening.sittings import LOST_BY_THE_SERVER
+from voxage.app.services.studies import stimuli
 from voxage.app.services.studies.launch import launch_study
 from voxage.app.services.studies.stimuli import describe_stimuli, download_bytes, stimuli_of
 from voxage.app.storage import open_store
+from voxage.app.storage.folder import DataFolder
 from voxage.app.web.server import create_app
 
 
@@ -46,6 +50,46 @@ def test_a_missing_or_truncated_stimulus_is_made_again(store, format, media_type
     assert refusal.status_code == 503
     assert "talker" not in refusal.text
     assert "talker" in logged[-1]
+
+
+def test_lost_sound_is_held_against_no_listener_and_keeps_newcomers_out(store):
+    study = small_study(store)
+    with TestClient(create_app(store.settings)) as client:
+        person, other = (ApiListener.enrol(client, study) for _ in range(2))
+        claim = {"problem": LOST_BY_THE_SERVER}
+        assert other.request("PUT", f"/trials/{other.trial['id']}/problem", claim).is_client_error
+        for folder in ("stimuli", "audio"):
+            shutil.rmtree(store.files.root / folder)
+        while person.trial:
+            assert client.get(person.trial["audio_url"]).status_code == 503
+            person.report()
+        assert person.sitting()["outcome"] == "finished"
+
+        door = f"/api/studies/{study.name}/listeners"
+        assert client.post(door, json={"consent": True}).status_code == 409
+        assert '"isPaused": true' in client.get(f"/s/{study.name}").text
+        export_tab = sign_in(client, store).get(f"/admin/studies/{study.name}/export")
+        assert "cannot hear 4 clips" in export_tab.text
+        studies.stop_enrolment(store, study.name, "paused")
+        with pytest.raises(InputError, match="missing or damaged"):
+            studies.open_study(store, study.name)
+
+        launch_study(store, store.files.root.parent / study.corpus / "speakers.csv", study.name)
+        studies.open_study(store, study.name)
+        assert ApiListener.enrol(client, study).trial
+
+
+def test_processes_make_the_same_stimuli_and_name_the_same_faults(store, monkeypatch):
+    study = small_study(store)
+    listed = stimuli_of(store, study)
+    by_threads = [each.path(store).read_bytes() for each in listed]
+    shutil.rmtree(store.files.root / "stimuli")
+    monkeypatch.setattr(stimuli, "FEWEST_CLIPS_FOR_PROCESSES", 1)
+    monkeypatch.setattr(DataFolder, "holds_recording", lambda *_: True)
+    store.files.audio(listed[0].audio_hash).write_text("no sound")
+    with pytest.raises(InputError, match=f"{listed[0].clip} is not readable audio"):
+        studies.open_study(store, study.name)
+    assert [each.path(store).read_bytes() for each in listed[1:]] == by_threads[1:]
 
 
 @pytest.fixture

@@ -9,9 +9,9 @@ from fastapi.responses import Response
 from ....jobs import queue
 from ....languages import wording
 from ....services import corpora
-from ....services.listening import expected_minutes, prolific_url
+from ....services.listening import expected_minutes, prolific_url, waits_for_repair
 from ....services.studies import Study, find_study, stop_enrolment
-from ....services.studies.stimuli import download_bytes, unplayable_clips
+from ....services.studies.stimuli import download_bytes
 from ...dependencies import StoreDep, StudyDep
 from ...listen.pages import markdown
 from ...pages import page
@@ -57,7 +57,7 @@ def setup_page(
         prolific_url=prolific_url(link),
         expected_minutes=expected_minutes(store, study),
         download_bytes=download_bytes(store, study),
-        unplayable=unplayable_clips(store, study),
+        waits_for_repair=waits_for_repair(store, study),
         models=models_in_words(store, study),
         settings=whole(values_of(study.protocol)).parts,
         seen={"seen": _fingerprint(study)},
