@@ -4,6 +4,8 @@ from typing import Annotated
 
 import typer
 
+from voxage.analysis.words import counted
+
 from .options import Columns, CorpusSource, Encoding, Where, current_store, reading
 from .terminal import out, progress_bars
 
@@ -31,8 +33,8 @@ def import_(
     clips = corpus_clips(store, imported.id)
     with_age = clips.dropna(subset="age")["speaker"].nunique()
     out.print(
-        f"Corpus {imported.name}: {len(clips)} clips of {clips['speaker'].nunique()} speakers, "
-        f"{with_age} of them with a true age."
+        f"Corpus {imported.name}: {counted(len(clips), 'clip')} of "
+        f"{counted(clips['speaker'].nunique(), 'speaker')}, {with_age} of them with a true age."
     )
 
 

@@ -73,8 +73,10 @@ def _explain(error: Exception) -> str | None:
     from pydantic import ValidationError
     from sqlalchemy.exc import DatabaseError
 
+    from ..storage.engines import explain_failure
+
     if isinstance(error, DatabaseError):
-        return f"The database failed: {error.orig}"
+        return explain_failure(error)
     if isinstance(error, ValidationError) and error.title == "Settings":
         problem = error.errors()[0]
         return f"VOXAGE_{str(problem['loc'][0]).upper()} cannot be used: {problem['msg']}."

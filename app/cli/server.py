@@ -53,10 +53,12 @@ def backup(file: Path) -> None:
     store = current_store()
     _tidy_up_on_sigterm()
     with progress_bars() as progress:
-        lacking = back_up(store, file, progress)
+        faults = back_up(store, file, progress)
     out.print(f"Saved {file} ({file.stat().st_size / 1e6:.1f} MB). It holds personal data.")
-    if lacking:
-        err.print(f"It holds everything but these:\n{_listed(lacking)}")
+    if faults:
+        err.print("It lacks the files below, unless the backup that it replaced had them.")
+        err.print(_listed(faults, store.files.root))
+        raise typer.Exit(1)
 
 
 def restore(file: Path) -> None:
@@ -78,14 +80,15 @@ def check() -> None:
     with progress_bars() as progress:
         faults = find_faults(store, progress)
     if faults:
-        out.print(_listed(faults))
+        out.print(_listed(faults, store.files.root))
         raise typer.Exit(1)
     out.print(f"Nothing in {store.files.root} is missing or damaged.")
 
 
-def _listed(faults: list["Fault"]) -> str:
+def _listed(faults: list["Fault"], folder: Path) -> str:
+    where = f"In the data folder {folder} (VOXAGE_HOME names another):"
     repairs = dict.fromkeys(each.repair for each in faults)
-    return "\n".join([*(each.what for each in faults), "", *repairs])
+    return "\n".join([where, *(each.what for each in faults), "", *repairs])
 
 
 def _tidy_up_on_sigterm() -> None:

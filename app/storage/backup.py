@@ -9,7 +9,7 @@ import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from sqlalchemy import Connection, Table, func, insert, literal, select
@@ -22,16 +22,20 @@ from ..errors import ConflictError
 from ..schema import metadata
 from ..settings import Settings
 from . import Store, migrating
-from .folder import DataFolder
-from .inventory import Fault, stored_files
+from .folder import KEPT_FOLDERS, DataFolder
+from .inventory import Fault, StoredFile, stored_files
 
 DATABASE = DataFolder(Path()).sqlite_database.name
-_DATA_FILE = re.compile(r"(audio|stimuli|models)/\w[\w.-]*")
+_DATA_FILE = re.compile(rf"({'|'.join(KEPT_FOLDERS)})/\w[\w.-]*")
 _ROWS_AT_ONCE = 10_000
 
 
 def back_up(store: Store, target: Path, progress: Progress = no_progress) -> list[Fault]:
-    """Copy one consistent moment, while listeners go on answering. Gives the files it lacks."""
+    """Copy one consistent moment, while listeners go on answering.
+
+    It gives the files that are missing or damaged. The backup that it replaces may have their only
+    good copies, so those are carried over.
+    """
     if target.exists() and not _is_backup(target):
         raise InputError(f"{target} exists and is not a voxage backup. Choose another name.")
     with _scratch_store(store, target) as copy:
@@ -45,9 +49,9 @@ def back_up(store: Store, target: Path, progress: Progress = no_progress) -> lis
             scratch.touch(mode=0o600)  # it holds personal data and password hashes
             with zipfile.ZipFile(scratch, "w", strict_timestamps=False) as archive:
                 archive.write(copy.files.sqlite_database, DATABASE, zipfile.ZIP_DEFLATED, 1)
-                missing = _add_files(archive, store.files, {each.path for each in files}, progress)
+                faults = _add_files(archive, store.files, files, target, progress)
         finished.replace(target.resolve())
-    return [each.fault("missing") for each in files if each.path in missing]
+    return faults
 
 
 def restore(store: Store, backup: Path, progress: Progress = no_progress) -> None:
@@ -63,7 +67,8 @@ def restore(store: Store, backup: Path, progress: Progress = no_progress) -> Non
         ):
             archive.extract(DATABASE, copy.files.root)
             migrating.upgrade(copy.engine, holder="The backup")
-            _extract_files(archive, store.files, progress)
+            _extract_files(archive, copy.files, progress)
+            store.files.adopt(copy.files)
             with copy.read() as source, store.write(bulk=True) as sink:
                 _refuse_if_in_use(sink)
                 _copy_tables(source, sink, progress)
@@ -98,17 +103,35 @@ def _copy_tables(source: Connection, sink: Connection, progress: Progress) -> No
 
 
 def _add_files(
-    archive: zipfile.ZipFile, files: DataFolder, paths: set[Path], progress: Progress
-) -> set[Path]:
-    """Gives those that are not there."""
-    missing = set()
-    for done, path in enumerate(sorted(paths), 1):
-        try:
-            archive.write(path, path.relative_to(files.root))
-        except FileNotFoundError:
-            missing.add(path)
-        progress("Copying files", done, len(paths))
-    return missing
+    archive: zipfile.ZipFile,
+    files: DataFolder,
+    listed: list[StoredFile],
+    earlier: Path,
+    progress: Progress,
+) -> list[Fault]:
+    faults, added, lacking = [], set[str](), set[str]()
+    for done, each in enumerate(listed, 1):
+        name, fault = each.path.relative_to(files.root).as_posix(), each.fault()
+        if not fault and name not in added:
+            try:
+                archive.write(each.path, name)
+                added.add(name)
+            except FileNotFoundError:  # a model that was deleted this moment
+                fault = each.fault()
+        if fault:
+            faults.append(fault)
+            lacking.add(name)
+        progress("Copying files", done, len(listed))
+    if lacking and earlier.exists():
+        _carry_over(earlier, archive, lacking - added)
+    return faults
+
+
+def _carry_over(earlier: Path, archive: zipfile.ZipFile, names: set[str]) -> None:
+    with zipfile.ZipFile(earlier) as source:
+        for name in sorted(names.intersection(source.namelist())):
+            with suppress(zipfile.BadZipFile):
+                archive.writestr(name, source.read(name))
 
 
 def _refuse_if_in_use(connection: Connection) -> None:

@@ -8,11 +8,13 @@ import time
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event
+from sqlalchemy.exc import DatabaseError
 
 from voxage.analysis.errors import InputError
 
 POOL_SIZE = 8
 WAIT_S = 30
+RESTORE_IT = "Keep a copy of the data folder, and restore your latest backup into a new one."
 
 _NETWORK_FILE_SYSTEMS = {
     *("nfs", "nfs4", "cifs", "smb3", "smbfs", "afpfs", "webdav", "davfs", "afs"),
@@ -67,6 +69,12 @@ class SqliteWriter:
         elif now_s - self._run_began_s >= self.LONGEST_RUN_S:
             time.sleep(self.BREAK_S)
             self._run_began_s = time.monotonic()
+
+
+def explain_failure(error: DatabaseError) -> str:
+    if getattr(error.orig, "sqlite_errorname", None) in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
+        return f"The database is damaged: {error.orig}. {RESTORE_IT}"
+    return f"The database failed: {error.orig}"
 
 
 def refuse_network_folder(folder: Path) -> None:

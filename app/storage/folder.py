@@ -4,13 +4,16 @@ import hashlib
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from voxage.analysis.tables.files import UNFINISHED
+
 from ..errors import ConflictError
 
-_UNFINISHED = ".unfinished"
+KEPT_FOLDERS = ("audio", "stimuli", "models")
+"""What a backup holds, besides the database."""
 
 
 @dataclass(frozen=True)
@@ -31,16 +34,20 @@ class DataFolder:
         """An empty namesake of each stimulus that was wanted, and could not be made again."""
         return self.root / "unplayable"
 
+    @property
+    def recordings(self) -> Path:
+        return self.root / "audio"
+
     def audio(self, audio_hash: str) -> Path:
         """An imported recording, byte for byte, so a study outlives the folder it came from."""
-        return self.root / "audio" / audio_hash
+        return self.recordings / audio_hash
 
     def holds_recording(self, audio_hash: str) -> bool:
-        """Whether it is there, and still the bytes that were imported."""
+        """Whether it can be read, and is still the bytes that were imported."""
         try:
             with self.audio(audio_hash).open("rb") as file:
                 return hashlib.file_digest(file, "sha256").hexdigest() == audio_hash
-        except FileNotFoundError:
+        except OSError:
             return False
 
     def stimulus(self, audio_id: str, format: str) -> Path:
@@ -62,11 +69,25 @@ class DataFolder:
         with held:
             yield
 
+    def copying(self) -> AbstractContextManager[None]:
+        """Held to add, delete or back up recordings, together with the rows that name them."""
+        return self.lock("copy")
+
+    def adopt(self, copy: "DataFolder") -> None:
+        """Move in the files that were gathered in a `folder_for_copy`, now that all are there."""
+        for name in KEPT_FOLDERS:
+            for path in list((copy.root / name).glob("*")):
+                (self.root / name).mkdir(exist_ok=True)
+                shutil.move(path, self.root / name / path.name)
+
     @contextmanager
     def folder_for_copy(self, beside: Path) -> Iterator[Path]:
-        """Room for a passing copy of the database. If we are killed, a note says where it is."""
-        folder = beside.resolve().with_name(beside.name + _UNFINISHED)
-        with self.lock("copy"):
+        """Room for personal data on its way in or out, while `copying`.
+
+        If we are killed, a note says where it is, and the next command removes it.
+        """
+        folder = beside.resolve().with_name(beside.name + UNFINISHED)
+        with self.copying():
             self._remove_noted_copy()
             remove_hidden_copies(folder.parent)
             with suppress(OSError):  # A full disk is a good moment for a backup.
@@ -91,7 +112,7 @@ class DataFolder:
     def _remove_noted_copy(self) -> None:
         with suppress(FileNotFoundError):
             folder = Path(os.fsdecode(self._note.read_bytes()))
-            if folder.suffix == _UNFINISHED:
+            if folder.suffix == UNFINISHED:
                 shutil.rmtree(folder, ignore_errors=True)
                 if folder.exists():  # Another account's, perhaps: it is tried again next time.
                     return

@@ -1,7 +1,5 @@
 """Which files should the data folder hold, by the names that users know, and are they sound?"""
 
-import zipfile
-import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,10 +10,12 @@ from sqlalchemy.exc import DatabaseError
 
 from voxage.analysis.corpus.stimulus import Format, is_whole
 from voxage.analysis.progress import Progress, no_progress
+from voxage.analysis.tables.files import is_sound_zip
 
 from ..schema.corpora import clip, corpus, speaker
 from ..schema.runs import run
 from ..schema.studies import study, study_clip
+from .engines import RESTORE_IT
 from .folder import DataFolder
 from .store import Store
 
@@ -27,7 +27,10 @@ class StoredFile:
     repair: str
     is_sound: Callable[[Path], bool]
 
-    def fault(self, state: str) -> "Fault":
+    def fault(self) -> "Fault | None":
+        if self.is_sound(self.path):
+            return None
+        state = "damaged" if self.path.exists() else "missing"
         return Fault(f"{self.name} is {state}.", self.repair)
 
 
@@ -50,15 +53,19 @@ def find_faults(store: Store, progress: Progress = no_progress) -> list[Fault]:
     """Read everything, and change nothing."""
     if faults := _database_faults(store):
         return faults
-    with store.read() as connection:
-        listed = stored_files(connection, store.files)
+    listed, found = _listed_now(store), []
     for done, each in enumerate(listed, 1):
-        if not each.path.exists():
-            faults.append(each.fault("missing"))
-        elif not each.is_sound(each.path):
-            faults.append(each.fault("damaged"))
+        if fault := each.fault():
+            found.append((each.path, fault))
         progress("Checking files", done, len(listed))
-    return faults
+    # What somebody has deleted meanwhile is not missing.
+    wanted = {each.path for each in _listed_now(store)} if found else set()
+    return [fault for path, fault in found if path in wanted]
+
+
+def _listed_now(store: Store) -> list[StoredFile]:
+    with store.read() as connection:
+        return stored_files(connection, store.files)
 
 
 def _database_faults(store: Store) -> list[Fault]:
@@ -70,8 +77,7 @@ def _database_faults(store: Store) -> list[Fault]:
             verdict = connection.exec_driver_sql("PRAGMA integrity_check(1)").scalar()
     except DatabaseError as error:
         verdict = error.orig
-    repair = "Keep a copy of the data folder, and restore your latest backup into a new one."
-    return [] if verdict == "ok" else [Fault(f"The database is damaged: {verdict}.", repair)]
+    return [] if verdict == "ok" else [Fault(f"The database is damaged: {verdict}.", RESTORE_IT)]
 
 
 def _recordings(connection: Connection, files: DataFolder) -> list[StoredFile]:
@@ -113,16 +119,8 @@ def _models(connection: Connection, files: DataFolder) -> list[StoredFile]:
             files.model(file_name),
             f"Study {owner}: the saved model {name}",
             f"Train {name} again, on the Models tab of {owner}. Its estimates are not affected.",
-            _is_sound_zip,
+            is_sound_zip,
         )
         for owner, name, file_name in connection.execute(query.order_by(run.c.id))
         if file_name
     ]
-
-
-def _is_sound_zip(path: Path) -> bool:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            return archive.testzip() is None
-    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError):
-        return False

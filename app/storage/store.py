@@ -10,7 +10,14 @@ from voxage.analysis.errors import InputError
 
 from ..settings import Settings
 from . import migrating
-from .engines import WAIT_S, SqliteWriter, refuse_network_folder, set_patience, sqlite_engine
+from .engines import (
+    RESTORE_IT,
+    WAIT_S,
+    SqliteWriter,
+    refuse_network_folder,
+    set_patience,
+    sqlite_engine,
+)
 from .folder import DataFolder, remove_hidden_copies
 
 FROZEN_AFTER_S = 10
@@ -97,6 +104,8 @@ def open_store(settings: Settings, *, create: bool = True, serving: bool = False
     store = Store(settings, serving=serving)
     database = store.files.sqlite_database
     is_new_file = store.is_sqlite and not (database.exists() and database.stat().st_size)
+    if is_new_file and database.exists() and any(store.files.recordings.glob("*")):
+        raise InputError(f"The database is damaged: {database} is empty. {RESTORE_IT}")
     if is_new_file and not create:
         raise InputError(
             f"There is no voxage data in {settings.home}. Run this where you ran `voxage start`, "

@@ -9,6 +9,7 @@ from .catalogue import (
     get_corpus,
     import_corpus,
     list_corpora,
+    require_recordings,
 )
 
 __all__ = [
@@ -20,4 +21,5 @@ __all__ = [
     "get_corpus",
     "import_corpus",
     "list_corpora",
+    "require_recordings",
 ]

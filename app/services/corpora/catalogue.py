@@ -5,7 +5,6 @@ import shutil
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
@@ -21,15 +20,13 @@ from voxage.analysis.tables import ReadOptions, parse_booleans, whole_file
 from voxage.analysis.tables.options import tell_nobody
 from voxage.analysis.words import counted, name_some
 
-from ...errors import ConflictError, NotFoundError
+from ...errors import ConflictError, DamagedDataError, NotFoundError
 from ...names import check_name, is_name
 from ...schema.corpora import clip, corpus, speaker
 from ...schema.studies import study
 from ...storage import Store
+from ...storage.folder import DataFolder
 from ...storage.frames import read_frame
-
-_RECORDINGS = "recordings"
-"""The lock under which the stored recordings and the rows that name them change together."""
 
 
 @dataclass(frozen=True)
@@ -57,33 +54,28 @@ def import_corpus(
     """
     check_name(name, "corpus")
     options = reading or {}
-    with TemporaryDirectory(prefix="voxage-stretches-") as folder:
+    with store.files.folder_for_copy(store.files.root / "import") as folder:
         clips = read_corpus(
-            source, confined=confined, stretch_folder=Path(folder), progress=progress, **options
+            source, confined=confined, stretch_folder=folder, progress=progress, **options
         )
         synthetic |= Provenance.of(clips).synthetic_voices
         existed = _is_imported(store, name, clips)
-        damaged = [h for h in set(clips["audio_hash"]) if not store.files.holds_recording(h)]
-        _copy_audio(store, clips, damaged, progress)
-        # Copying is slow, so it is not locked. Whatever was deleted meanwhile is copied again.
-        with store.exclusive(_RECORDINGS):
-            gone = [h for h in set(clips["audio_hash"]) if not store.files.audio(h).exists()]
-            _copy_audio(store, clips, gone, progress)
-            if not _is_imported(store, name, clips):
-                fingerprint = fingerprint_of(clips)
-                _insert(store, clips, name=name, fingerprint=fingerprint, synthetic=synthetic)
-            imported = get_corpus(store, name)
-    if existed and damaged:
+        damaged = _damaged(store, clips)
+        _copy_audio(damaged, DataFolder(folder), progress)
+        store.files.adopt(DataFolder(folder))
+        if not existed:
+            fingerprint = fingerprint_of(clips)
+            _insert(store, clips, name=name, fingerprint=fingerprint, synthetic=synthetic)
+        imported = get_corpus(store, name)
+    if existed and len(damaged):
         restored = counted(len(damaged), "recording")
         options.get("tell", tell_nobody)(f"Restored {restored}, which had been damaged or lost.")
     return imported
 
 
 def _is_imported(store: Store, name: str, clips: pd.DataFrame) -> bool:
-    with store.exclusive(_RECORDINGS):
-        existing = find_corpus(store, name)
-        change = existing and _change_from(store, existing, clips)
-    if change:
+    existing = find_corpus(store, name)
+    if change := existing and _change_from(store, existing, clips):
         raise ConflictError(
             f"A corpus named {name!r} was already imported, with {change}. Its studies rest on "
             "it, so it is not changed. Give this one another name (--name), or delete that first."
@@ -137,9 +129,18 @@ def corpus_clips(store: Store, corpus_id: int) -> pd.DataFrame:
     return clips.assign(path=[str(store.files.audio(each)) for each in clips["audio_hash"]])
 
 
+def require_recordings(store: Store, clips: pd.DataFrame) -> None:
+    """Before a model hears them: half a recording decodes, and would be cached as the whole."""
+    if len(damaged := _damaged(store, clips)):
+        raise DamagedDataError(
+            "These recordings are missing or damaged in the data folder: "
+            f"{name_some(damaged['clip'])}. Import the corpus again, under the same name."
+        )
+
+
 def delete_corpus(store: Store, name: str) -> None:
     """Forget a corpus that no study uses, and the recordings that no other corpus holds."""
-    with store.exclusive(_RECORDINGS):
+    with store.files.copying():
         found = get_corpus(store, name)
         hashes = set(corpus_clips(store, found.id)["audio_hash"])
         with store.write(bulk=True) as connection:
@@ -190,14 +191,20 @@ def _other_columns(clips: pd.DataFrame) -> list[dict[str, Any]]:
     return records(others) if len(others.columns) else [{}] * len(clips)
 
 
-def _copy_audio(store: Store, clips: pd.DataFrame, hashes: list[str], progress: Progress) -> None:
-    sources = clips.drop_duplicates("audio_hash").set_index("audio_hash").loc[hashes]
-    for done, (wanted, name, path) in enumerate(sources[["clip", "path"]].itertuples(), 1):
-        with whole_file(store.files.audio(wanted)) as scratch:
+def _damaged(store: Store, clips: pd.DataFrame) -> pd.DataFrame:
+    """A clip for each recording that the data folder does not hold whole."""
+    distinct = clips.drop_duplicates("audio_hash")
+    return distinct.loc[[not store.files.holds_recording(each) for each in distinct["audio_hash"]]]
+
+
+def _copy_audio(clips: pd.DataFrame, to: DataFolder, progress: Progress) -> None:
+    rows = clips[["audio_hash", "clip", "path"]].itertuples(index=False)
+    for done, (wanted, name, path) in enumerate(rows, 1):
+        with whole_file(to.audio(wanted)) as scratch:
             shutil.copyfile(path, scratch)
             if audio_hash(scratch) != wanted:
                 raise ConflictError(f"{name!r} changed while it was being imported: try again.")
-        progress("Copying recordings", done, len(hashes))
+        progress("Copying recordings", done, len(clips))
 
 
 def _insert(store: Store, clips: pd.DataFrame, **about: object) -> None:

@@ -8,6 +8,7 @@ from voxage.analysis.machine import match_predictions, read_predictions
 from voxage.analysis.provenance import Provenance
 from voxage.analysis.tables import ReadOptions
 
+from ...errors import ConflictError
 from ...storage import Store
 from ..studies import Study, scored_clips
 from .runs import Run, RunResult, Target, add_imported_run
@@ -23,9 +24,15 @@ def import_predictions(
 ) -> Run:
     clips = scored_clips(store, study)
     matched = match_predictions(read_predictions(path, model=name, **options), clips)
+    provenance = Provenance.of(matched.table)
+    if provenance.simulated and not study.rehearsal:  # Its exports would pass for real results.
+        raise ConflictError(
+            "The column 'simulated' says that this model learnt from simulated listeners, and "
+            f"{study.name!r} is not a rehearsal. Train it on real labels, or import it into one."
+        )
     basis = (
         f"Imported, for {len(matched.table):,} of the {len(clips):,} clips. voxage cannot "
-        f"check what this model was trained on. {Provenance.of(matched.table).warning or ''}"
+        f"check what this model was trained on. {provenance.warning or ''}"
     )
     input_hash = hashlib.sha256(path.read_bytes()).hexdigest()
     result = RunResult.of(matched, clips, basis.rstrip(), input_hash)

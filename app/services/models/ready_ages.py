@@ -9,7 +9,7 @@ from voxage.analysis.machine.kinds import with_encoder
 from voxage.analysis.progress import Progress, no_progress
 
 from ...storage import Store
-from ..corpora import corpus_clips
+from ..corpora import corpus_clips, require_recordings
 from ..studies.selection import needs_estimates
 
 if TYPE_CHECKING:
@@ -26,8 +26,10 @@ def ready_ages(store: Store, draft: "Study", progress: Progress = no_progress) -
     clips = corpus_clips(store, draft.corpus_id)
     if not needs_estimates(clips, draft.protocol):
         return None
+    heard = _enough_of_each_speaker(clips)
+    require_recordings(store, heard)
     predicted = machine.predict(
-        _enough_of_each_speaker(clips),
+        heard,
         age_range=draft.protocol.age_range,
         options=with_encoder("ready", {}, store.settings.encoder),
         workspace=store.settings.workspace,

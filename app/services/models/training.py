@@ -17,7 +17,7 @@ from voxage.analysis.words import counted
 
 from ...protocol.experiments import listed_columns
 from ...storage import Store
-from ..corpora import corpus_clips, fingerprint_of
+from ..corpora import corpus_clips, fingerprint_of, require_recordings
 from ..results import study_judgments
 from ..results.findings import prepared
 from ..studies import Study, scored_clips, study_by_id
@@ -31,6 +31,8 @@ def compute_run(store: Store, run: Run, progress: Progress) -> RunResult:
     clips = with_conditions(corpus_clips(store, study.corpus_id), study)
     clips = Provenance(synthetic_voices=study.synthetic_voices).mark(clips)
     served = clips[clips["clip_id"].isin(scored_clips(store, study)["clip_id"])]
+    learns = model_kind(run.kind).learns
+    require_recordings(store, clips if learns else served)
     experiment = Experiment(
         run.kind,
         clips,
@@ -40,7 +42,7 @@ def compute_run(store: Store, run: Run, progress: Progress) -> RunResult:
         workspace=store.settings.workspace,
         progress=progress,
     )
-    if not model_kind(run.kind).learns:
+    if not learns:
         experiment = replace(experiment, test_clips=served)
     elif run.target == "perceived":
         judgments = prepared(study_judgments(store, study))

@@ -1,4 +1,4 @@
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
 
@@ -61,12 +61,25 @@ def test_deleting_a_corpus_spares_one_that_is_being_imported(store, folder):
     corpora.import_corpus(store, folder, "old")
     (folder.parent / "d.wav").rename(folder / "d.wav")
 
-    def delete_meanwhile(step, done, total):
-        if step == "Copying recordings" and corpora.find_corpus(store, "old"):
-            corpora.delete_corpus(store, "old")
+    with ThreadPoolExecutor(1) as other:
 
-    assert is_whole(store, corpora.import_corpus(store, folder, "new", progress=delete_meanwhile))
+        def delete_meanwhile(step, done, total):
+            if step == "Copying recordings":
+                wait([other.submit(corpora.delete_corpus, store, "old")], timeout=0.3)
+
+        imported = corpora.import_corpus(store, folder, "new", progress=delete_meanwhile)
+    assert is_whole(store, imported)
     assert [corpus.name for corpus in corpora.list_corpora(store)] == ["new"]
+
+
+def test_an_import_that_is_interrupted_leaves_no_recording(store, folder):
+    def interrupt(step, done, total):
+        if (step, done) == ("Copying recordings", 2):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        corpora.import_corpus(store, folder, "pilot", progress=interrupt)
+    assert list(store.files.root.rglob("audio/*")) == []
 
 
 def test_imports_and_deletions_at_once_leave_every_corpus_whole(store, folder):

@@ -255,7 +255,7 @@ def test_a_zip_damaged_anywhere_is_read_or_refused_with_a_message(small_server, 
 
 @given(st.lists(st.sampled_from(["..", ".", "/", "\\", "C:", "a", "\0", "é", "\ud800", " "])))
 def test_no_name_leads_outside(pieces):
-    folder = Path("/uploads/one")
+    folder = Path("/uploads/one").resolve()
     try:
         path = limits.confined_path(folder, "".join(pieces))
     except InputError:

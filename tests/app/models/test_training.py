@@ -142,6 +142,14 @@ def test_imported_predictions_are_stored_whole_or_not_at_all(store, tmp_path):
     assert any("talker2" in note for note in run.notes)
 
 
+def test_a_model_of_simulated_listeners_is_imported_only_into_a_rehearsal(store, tmp_path):
+    (file := tmp_path / "theirs.csv").write_text("speaker,estimate,simulated\ntalker0,30,True\n")
+    with pytest.raises(InputError, match="not a rehearsal"):
+        import_predictions(store, draft_study(store), file, "theirs")
+    run = import_predictions(store, draft_study(store, rehearsal=True), file, "theirs")
+    assert "Simulated listeners" in run.notes[0]
+
+
 def test_simulated_listeners_are_refused_outside_a_rehearsal(store):
     with pytest.raises(InputError, match="not a rehearsal"):
         simulate_listeners(store, small_study(store), 1)

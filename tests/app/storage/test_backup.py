@@ -4,15 +4,18 @@ import sqlite3
 import subprocess
 import sys
 import zipfile
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from fastapi.testclient import TestClient
 
-from tests.support.listening import ApiListener, small_study
+from tests.support.listening import ApiListener, small_study, write_tones
+from tests.support.needs import ON_WINDOWS
 from tests.support.processes import environment, wait_until
 from voxage.analysis.errors import InputError
+from voxage.app.services import corpora
 from voxage.app.services.listening.rehearsal import count_simulated, simulate_listeners
 from voxage.app.services.models.imported import import_predictions
 from voxage.app.services.results import study_judgments
@@ -83,7 +86,7 @@ def test_what_a_killed_backup_or_restore_leaves_goes_with_the_next_withdrawal(em
     def killed(settings, *arguments):
         command = [sys.executable, "-c", KILLED_WHILE_COPYING_FILES, *arguments]
         assert subprocess.run(command, env=environment(settings)).returncode == 9
-        (left,) = tmp_path.rglob("*.unfinished")
+        (left,) = filter(Path.is_dir, tmp_path.rglob("*.unfinished"))
         assert (left / DATABASE).exists()
 
     study, target = small_study(empty), tmp_path / "elsewhere" / "backup.zip"
@@ -98,6 +101,19 @@ def test_what_a_killed_backup_or_restore_leaves_goes_with_the_next_withdrawal(em
     killed(other, "restore", target)
     open_store(other).close()
     assert list(other.home.rglob(DATABASE)) == [other.home / DATABASE]
+    assert list(other.home.rglob("audio/*")) == []
+
+
+def test_a_corpus_that_is_deleted_during_a_backup_is_whole_in_it(store, tmp_path):
+    corpora.import_corpus(store, write_tones(tmp_path / "tones"), "tones")
+    with ThreadPoolExecutor(1) as other:
+
+        def delete(step, done, _total):
+            if (step, done) == ("Copying files", 1):
+                wait([other.submit(corpora.delete_corpus, store, "tones")], timeout=0.3)
+
+        assert back_up(store, tmp_path / "backup.zip", delete) == []
+    assert corpora.list_corpora(store) == []
 
 
 def test_a_backup_in_progress_is_not_taken_for_an_abandoned_one(empty, tmp_path):
@@ -117,7 +133,7 @@ def test_neither_command_overwrites_what_is_not_its_own(empty, tmp_path):
     with pytest.raises(InputError, match="not a voxage backup"):
         back_up(empty, tmp_path / "thesis.docx")
     back_up(empty, tmp_path / "backup.zip")
-    assert (tmp_path / "backup.zip").stat().st_mode & 0o077 == 0
+    assert (tmp_path / "backup.zip").stat().st_mode & 0o077 == 0 or ON_WINDOWS
     with pytest.raises(InputError, match="not empty"):
         restore(empty, tmp_path / "backup.zip")
 
@@ -133,6 +149,7 @@ def test_damaged_and_newer_backups_restore_nothing(sqlite_settings, empty, tmp_p
         backup.write_bytes(damaged)
         with pytest.raises(InputError, match=r"cut short|damaged"):
             restore(empty, backup)
+        assert list(empty.files.root.rglob("audio/*")) == []
 
     with closing(sqlite3.connect(store.files.sqlite_database)) as database, database:
         database.execute("UPDATE alembic_version SET version_num = '9999'")

@@ -12,6 +12,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import insert, inspect, select
 
 from tests.support.listening import rows
+from tests.support.needs import ON_WINDOWS
 from tests.support.processes import voxage
 from voxage.analysis.errors import InputError
 from voxage.app.schema import metadata
@@ -89,10 +90,10 @@ def test_sqlite_commits_to_disk_and_keeps_its_folder_private(sqlite_settings):
         pragmas = ["journal_mode", "synchronous", "fullfsync", "foreign_keys"]
         values = [connection.exec_driver_sql(f"PRAGMA {each}").scalar() for each in pragmas]
     assert values == ["wal", 2, 1, 1]
-    assert sqlite_settings.home.stat().st_mode & 0o077 == 0
+    assert sqlite_settings.home.stat().st_mode & 0o077 == 0 or ON_WINDOWS
 
 
-@pytest.mark.skipif(psutil.WINDOWS, reason="there, a share is known by its path")
+@pytest.mark.skipif(ON_WINDOWS, reason="there, a share is known by its path")
 @pytest.mark.parametrize("kind", ["nfs4", "cifs", "smbfs", "fuse.sshfs"])
 def test_sqlite_refuses_a_network_drive(tmp_path, monkeypatch, kind):
     table = {"/": "ext4", tmp_path / "share": kind, tmp_path / "share" / "disk": "apfs"}

@@ -18,7 +18,7 @@ from ....schema.studies import study as studies
 from ....schema.studies import study_clip
 from ....storage import Store
 from ....storage.frames import read_frame
-from ...studies import Study
+from ...studies import Study, study_by_id
 
 IMPORTED = "imported"
 _IS_SAVED = run.c.model_file.is_not(None) & run.c.input_hash.is_not(None)
@@ -79,7 +79,8 @@ def get_run(store: Store, study: Study, run_id: int) -> Run:
     for each in list_runs(store, study):
         if each.id == run_id:
             return each
-    raise NotFoundError(f"The study {study.name!r} has no run {run_id}.")
+    study_by_id(store, study.id)  # says so if it is the study that has gone
+    raise NotFoundError(f"The study {study.name!r} has no run {run_id}. It may have been deleted.")
 
 
 def run_of(store: Store, training: Job) -> Run | None:
