@@ -114,11 +114,11 @@ def reference_rows(section=Protocol, prefix=""):
 
 
 def test_the_manual_lists_every_setting_and_no_other():
-    lines = MANUAL[0].read_text().partition("## Protocol reference")[2].splitlines()
+    lines = MANUAL[0].read_text("utf-8").partition("## Protocol reference")[2].splitlines()
     assert [line for line in lines if line.startswith("| `")] == list(reference_rows())
 
 
 def test_the_manuals_protocols_are_valid():
-    text = "".join(page.read_text() for page in MANUAL)
+    text = "".join(page.read_text("utf-8") for page in MANUAL)
     examples = re.findall(r"```toml\n(.*?)```", text, re.DOTALL)
     assert len([build_protocol(config=each) for each in examples]) >= 3

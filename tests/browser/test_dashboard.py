@@ -22,6 +22,11 @@ EXPERIMENT = f'{EVERY_SPEAKER}[trial]\nasks_noise = true\n[[tests]]\nby = ["spea
 ALL_DRAWN = (
     "() => [...document.querySelectorAll('[data-spec]')].every((c) => c.querySelector('svg'))"
 )
+UNDER_A_LINE = """(dots) => dots.filter((dot) => {
+    dot.scrollIntoView({ block: "center" });
+    const { x, y, width, height } = dot.getBoundingClientRect();
+    return document.elementFromPoint(x + width / 2, y + height / 2)?.closest(".mark-line");
+}).length"""
 
 
 @pytest.fixture(scope="module")
@@ -103,7 +108,9 @@ def test_no_name_is_cut_and_one_listeners_dots_open_their_speaker(site, page):
     assert not any("…" in text for text in page.locator(".chart").all_text_contents())
     shows(page.locator("#chart-panels-and-models"), "other")
     shows(page.locator("#provisional"), "Provisional")
-    page.locator("#chart-estimates-against-true-age .mark-symbol path").first.click(force=True)
+    dots = page.locator("#chart-estimates-against-true-age .mark-symbol path")
+    assert dots.evaluate_all(UNDER_A_LINE) == 0
+    dots.first.click(force=True)
     shows(page.locator("#speaker-guesses"), "Every guess")
     page.keyboard.press("Escape")
 

@@ -1,18 +1,29 @@
 """What some tests need from the machine. Without it they skip, except in CI, where they fail."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 CHECKOUT = Path(__file__).parents[2]
 SPEECH = CHECKOUT.parent / "shared" / "data"
+ON_WINDOWS = os.name == "nt"
 
 
 def missing(reason):
     if os.environ.get("CI") == "true":
         pytest.fail(f"{reason}, and CI must have it")
     pytest.skip(reason)
+
+
+def link(path, target):
+    """Windows lets only some accounts make symbolic links."""
+    with suppress(OSError):
+        path.symlink_to(target)
+    if not path.is_symlink():
+        missing("this account cannot make symbolic links")
+    return path
 
 
 def real_speech(corpus):

@@ -13,8 +13,8 @@ from tests.support.processes import free_port
 
 
 def find_binaries():
-    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
-    initdb = debian[-1] if debian else shutil.which("initdb")
+    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
+    initdb = shutil.which("initdb", path=os.pathsep.join(map(str, [*debian, *os.get_exec_path()])))
     return Path(initdb).resolve().parent if initdb else None
 
 
@@ -47,7 +47,7 @@ class Postgres:
 
     @property
     def pid(self):
-        return int((self.folder / "data" / "postmaster.pid").read_text().split()[0])
+        return int((self.folder / "data" / "postmaster.pid").read_text("utf-8").split()[0])
 
     def url(self, database):
         return f"postgresql://voxage@127.0.0.1:{self.port}/{database}"

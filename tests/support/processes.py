@@ -12,6 +12,8 @@ from pathlib import Path
 import httpx
 import psutil
 
+from tests.support.needs import ON_WINDOWS
+
 VOXAGE = str(Path(sys.executable).with_name("voxage"))
 
 
@@ -26,9 +28,8 @@ def environment(settings):
 
 def voxage(settings, *arguments, **options):
     command = [VOXAGE, *map(str, arguments)]
-    return subprocess.run(
-        command, env=environment(settings), capture_output=True, text=True, check=False, **options
-    )
+    options |= {"env": environment(settings), "capture_output": True, "encoding": "utf-8"}
+    return subprocess.run(command, check=False, **options)
 
 
 def wait_until(condition, timeout_s=60, interval_s=0.05):
@@ -57,7 +58,7 @@ class Server:
         self.url = f"http://127.0.0.1:{self.port}"
         arguments = arguments or ("serve", "--no-worker")
         self.command = [program, *map(str, arguments), "--port", str(self.port)]
-        self._log = tempfile.TemporaryFile("a+")  # noqa: SIM115 - read after the server has gone
+        self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115 - read after the server has gone
 
     def __enter__(self):
         self.start()
@@ -69,7 +70,7 @@ class Server:
     @property
     def output(self):
         self._log.seek(0)
-        return self._log.read()
+        return self._log.read().decode()
 
     def start(self):
         self.process = subprocess.Popen(
@@ -88,8 +89,8 @@ class Server:
             raise
 
     def stop(self):
-        """Press Ctrl-C."""
-        self.process.send_signal(signal.SIGINT)
+        """Press Ctrl-C. Windows cannot press it for one process alone, so there it is killed."""
+        self.process.send_signal(signal.SIGTERM if ON_WINDOWS else signal.SIGINT)
         try:
             return self.process.wait(30)
         finally:

@@ -44,7 +44,7 @@ def nginx(folder, port, servers):
     program = shutil.which("nginx", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
     if not program:
         missing("nginx is not installed")
-    manual = (CHECKOUT / "docs" / "deployment.md").read_text()
+    manual = (CHECKOUT / "docs" / "deployment.md").read_text("utf-8")
     location = re.search(r"```nginx\n(.*?)```", manual, re.S)[1].replace("127.0.0.1:8000", "voxage")
     upstream = " ".join(f"server 127.0.0.1:{server.port};" for server in servers)
     (folder / "nginx.conf").write_text(NGINX.format(servers=upstream, port=port, location=location))
@@ -108,17 +108,21 @@ def caddy(folder, public_url, server):
     if not shutil.which("caddy"):
         missing("Caddy is not installed")
     private = f"admin off\ndefault_bind 127.0.0.1\nhttp_port {free_port()}\nlocal_certs"
-    config = (CHECKOUT / "Caddyfile").read_text().replace("admin off", private)
+    config = (CHECKOUT / "Caddyfile").read_text("utf-8").replace("admin off", private)
     (folder / "Caddyfile").write_text(config.replace("web:8000", f"127.0.0.1:{server.port}"))
-    service = yaml.safe_load((CHECKOUT / "docker-compose.yml").read_text())["services"]["caddy"]
+    service = yaml.safe_load((CHECKOUT / "docker-compose.yml").read_text("utf-8"))["services"][
+        "caddy"
+    ]
     command = [p.replace("$$", "$").replace("/etc/caddy", str(folder)) for p in service["command"]]
     places = dict.fromkeys(["HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"], str(folder))
     variables = os.environ | places | {"VOXAGE_PUBLIC_URL": public_url}
     with (folder / "log").open("w") as log:
         process = psutil.Popen(command, env=variables, stdout=log, stderr=log)
     try:
-        wait_until(lambda: process.poll() or "certificate obtained" in (folder / "log").read_text())
-        assert process.poll() is None, (folder / "log").read_text()
+        wait_until(
+            lambda: process.poll() or "certificate obtained" in (folder / "log").read_text("utf-8")
+        )
+        assert process.poll() is None, (folder / "log").read_text("utf-8")
         yield ssl.create_default_context(cafile=next(folder.rglob("root.crt")))
     finally:
         process.terminate()

@@ -11,6 +11,7 @@ import pytest
 
 from tests.support.crowd import Crowd
 from tests.support.listening import write_tones
+from tests.support.needs import ON_WINDOWS
 from tests.support.processes import Server, free_port, have_ended, voxage, wait_until
 from voxage.app.services.models.runs import list_runs
 from voxage.app.services.studies import get_study
@@ -41,7 +42,7 @@ def test_start_serves_stops_cleanly_and_carries_on(settings, tmp_path):
         first = Crowd(server.url, "my-voices", listeners=2).run()
         started = psutil.Process(server.process.pid).children(recursive=True)
         assert started
-        assert server.stop() == 0
+        assert server.stop() == 0 or ON_WINDOWS
         wait_until(lambda: have_ended(started), timeout_s=5)
         assert "Traceback" not in server.output
 
@@ -72,7 +73,7 @@ def test_the_demo_fills_up_and_an_interrupted_run_resumes(sqlite_settings, monke
         assert "simulated" in server.output
         wait_until(lambda: "svr: " in server.output, timeout_s=300)
         started = psutil.Process(server.process.pid).children(recursive=True)
-        assert server.stop() == 0
+        assert server.stop() == 0 or ON_WINDOWS
         wait_until(lambda: have_ended(started), timeout_s=5)
         assert run_states(sqlite_settings, "demo")["gmm-label"] == "queued"
 

@@ -20,7 +20,7 @@ from voxage.app.schema.listening import judgment, listener
 from voxage.app.settings import Settings
 from voxage.app.storage import open_store
 
-LISTENERS, CLIPS, KILLS = 200, 22, 10
+LISTENERS, CLIPS, KILLS = 200, 22, 20
 
 
 def stored_answers(settings):
@@ -28,7 +28,7 @@ def stored_answers(settings):
         return sorted(map(tuple, rows(store, select(judgment.c.trial_id, judgment.c.estimate))))
 
 
-def test_200_listeners_lose_nothing_through_10_kills_and_a_database_crash(settings, request):
+def test_200_listeners_lose_nothing_through_20_kills_and_a_database_crash(settings, request):
     with closing(open_store(settings)) as store:
         study = small_study(store, '[design]\npool = "all"', speakers=CLIPS)
 

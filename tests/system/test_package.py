@@ -86,7 +86,7 @@ def test_the_main_job_runs_when_installed_from_a_git_url(source, sqlite_settings
             "from voxage.app.web.server import create_app; create_app(); "
             "from voxage.analysis.machine.kinds import MODEL_KINDS, read_options; "
             "[read_options(kind, {}) for kind in MODEL_KINDS]",  # as queueing a run does
-            ["sklearn", "opensmile", "onnxruntime"],
+            ["scipy", "sklearn", "opensmile", "onnxruntime"],
         ),
     ],
 )
@@ -97,10 +97,12 @@ def test_heavy_libraries_are_not_loaded_early(sqlite_settings, code, unwanted):
 
 
 def test_the_locks_satisfy_the_declared_dependencies():
-    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
+    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text("utf-8"))["project"]
     extras = {"run.txt": [], "dev.txt": project["optional-dependencies"]["dev"]}
     for lock, extra in extras.items():
-        pins = re.findall(r"^(\S+)==(\S+)", (CHECKOUT / "requirements" / lock).read_text(), re.M)
+        pins = re.findall(
+            r"^(\S+)==(\S+)", (CHECKOUT / "requirements" / lock).read_text("utf-8"), re.M
+        )
         for wanted in map(Requirement, project["dependencies"] + extra):
             versions = [pinned for name, pinned in pins if name == canonicalize_name(wanted.name)]
             assert versions, f"{wanted} is not in {lock}"

@@ -16,7 +16,7 @@ REFERENCE = Path(__file__).with_name("reference")
 @pytest.fixture(scope="session", params=["complete", "sparse"])
 def case(request):
     table = pd.read_csv(REFERENCE / f"{request.param}.csv")
-    in_r = json.loads((REFERENCE / f"{request.param}.json").read_text())
+    in_r = json.loads((REFERENCE / f"{request.param}.json").read_text("utf-8"))
     return SimpleNamespace(table=table, r=in_r, ours=human.analyze(table).to_dict())
 
 

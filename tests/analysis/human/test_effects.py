@@ -19,7 +19,7 @@ from voxage.analysis.simulation.listeners import SimulatedEffect
 from voxage.analysis.stats.effects import shifts
 
 REFERENCE = Path(__file__).with_name("reference") / "experiments"
-IN_R = json.loads((REFERENCE / "reference.json").read_text())
+IN_R = json.loads((REFERENCE / "reference.json").read_text("utf-8"))
 
 
 @pytest.fixture

@@ -39,7 +39,7 @@ def test_other_names_a_manifest_and_an_unusable_row(table, tmp_path):
     answers = table[["listener", "speaker", "estimate"]].set_axis(
         ["who", "speaker", "years"], axis=1
     )
-    (tmp_path / "other.csv").write_text(answers.to_csv(index=False) + "L01,S01,dunno\n")
+    (tmp_path / "other.csv").write_bytes(f"{answers.to_csv(index=False)}L01,S01,dunno\n".encode())
     names = ["--column", "estimate=years", "--column", "listener=who"]
     text = analyze("other.csv", *names, "--manifest", "speakers.csv", "--model", "none").stdout
     assert f"{human.accuracy(table).mae:.2f}" in " ".join(text.split())
@@ -48,7 +48,7 @@ def test_other_names_a_manifest_and_an_unusable_row(table, tmp_path):
 
 def test_report_and_labels_are_written(table, tmp_path):
     analyze("judgments.csv", "--report", "r.html", "--labels", "labels.csv", "--no-mcmc")
-    assert "Crossed model: F tests" in (tmp_path / "r.html").read_text()
+    assert "Crossed model: F tests" in (tmp_path / "r.html").read_text("utf-8")
     labels = pd.read_csv("labels.csv")
     assert labels["mean"].tolist() == pytest.approx(table.groupby("speaker")["estimate"].mean())
     assert labels["warning"].str.startswith("Simulated").all()

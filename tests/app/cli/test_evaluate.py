@@ -80,7 +80,7 @@ def test_a_saved_model_repeats_its_test_predictions(run, manifest, sqlite_settin
 def test_a_broken_clip_does_not_stop_the_others(run, manifest, tmp_path):
     (tmp_path / "broken.wav").write_text("no sound")
     corpus = part_of(manifest, slice(None), tmp_path / "all.csv")
-    corpus.write_text(corpus.read_text() + "broken.wav,someone,30,male\n")
+    corpus.write_text(corpus.read_text("utf-8") + "broken.wav,someone,30,male\n")
     result = run("evaluate", corpus, "--model", "null")
     assert "Left out broken.wav: it is not readable audio." in result.stderr
     assert "14 speakers" in result.stdout
@@ -96,7 +96,7 @@ def test_perceived_age_from_simulated_judgments_is_marked_everywhere(run, manife
     for words in ("Simulated listeners", "perceived age", "one speaker at a time", "3 listeners'"):
         assert words in shown
     assert list(pd.read_csv("out.csv")["perceived_age"]) == list(speakers["estimate"] + 4)
-    drawn = {path.stem: path.read_text() for path in (tmp_path / "figures").glob("*.svg")}
+    drawn = {path.stem: path.read_text("utf-8") for path in (tmp_path / "figures").glob("*.svg")}
     assert set(drawn) == {
         *("estimate-against-perceived-age", "bias-function", "speaker-distribution"),
         *("training-ages", "r-for-each-listener"),
@@ -125,7 +125,7 @@ def test_labels_from_analyze_keep_their_items_and_their_mark(run, manifest, tmp_
     assert answer["simulated"]
     tables = ["out.csv", *(tmp_path / "figures").glob("*.csv")]
     assert [pd.read_csv(path)["simulated"].all() for path in tables] == [True] * 5
-    drawn = [path.read_text() for path in (tmp_path / "figures").glob("*.svg")]
+    drawn = [path.read_text("utf-8") for path in (tmp_path / "figures").glob("*.svg")]
     said = [answer["banner"], *drawn, run("predict", "model", heard["path"][0]).stdout]
     assert ["Simulated listeners" in text for text in said] == [True] * 6
 

@@ -174,7 +174,7 @@ def test_nobody_can_be_found_again_from_the_archive(archive):
 
 
 def test_the_archive_keeps_every_figure_that_the_manual_names(archive):
-    manual = (CHECKOUT / "docs" / "methods.md").read_text().split("| Name | Shows |")[1]
+    manual = (CHECKOUT / "docs" / "methods.md").read_text("utf-8").split("| Name | Shows |")[1]
     names = re.findall(r"`([a-z][a-z-]+)`", manual)
     assert {"estimates", "labels-against-age", "errors", "panels", "mae-by-speaker"} <= set(names)
     files = {f"figures/figure-{n}.{kind}" for n in names for kind in ("svg", "png", "pdf", "csv")}
@@ -195,7 +195,7 @@ def test_a_plain_export_loads_no_statistics(study_and_store, tmp_path):
 
 
 def test_the_manual_has_every_table_and_column():
-    manual = (CHECKOUT / "docs" / "exports.md").read_text()
+    manual = (CHECKOUT / "docs" / "exports.md").read_text("utf-8")
     for name, spec in TABLES.items():
         columns = ", ".join(f"`{column}`" for column in spec.columns)
         assert f"| `{name}` | {spec.summary[:-1]} | {columns} |" in manual

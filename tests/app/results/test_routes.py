@@ -1,7 +1,5 @@
 import html
-import os
 import re
-import signal
 
 import psutil
 import pytest
@@ -217,5 +215,5 @@ def test_a_side_process_that_was_killed_is_replaced(client, store):
     results = f"{api(small_study(store))}/results"
     before = client.get(results).json()
     (pid,) = client.app.state.side_processes["live"]._pool._processes
-    os.kill(pid, signal.SIGKILL)
+    psutil.Process(pid).kill()
     assert client.get(results).json() == before

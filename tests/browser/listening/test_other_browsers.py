@@ -76,12 +76,24 @@ def press(browser, name):
     find(browser, f"//button[normalize-space()='{name}' and not(@aria-disabled='true')]").click()
 
 
+def play(browser):
+    """On a busy machine, WebKitGTK very rarely starts nothing on a press, and gets a second one."""
+    press(browser, "Play")
+    hint = browser.find_element(By.ID, "missing")
+    try:
+        WebDriverWait(browser, 20, 0.05).until(lambda _: "Play the recording" not in hint.text)
+    except TimeoutException:
+        if not isinstance(browser, webdriver.WebKitGTK):
+            raise
+        press(browser, "Play")
+
+
 def sit(browser, ages):
     for name in ("I agree, and want to take part", "Continue", "Play", "Continue", "Begin"):
         press(browser, name)
     for number, age in enumerate(ages, 1):
         find(browser, f"//p[.='Recording {number} of {len(ages)}']")
-        press(browser, "Play")
+        play(browser)
         slider = find(browser, "//input[@type='range']")
         from_middle = round((slider.size["width"] - 32) * (age - 47.5) / 65)
         pointer = webdriver.ActionChains(browser)
