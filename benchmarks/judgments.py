@@ -95,7 +95,7 @@ def otree(folder: Path, postgres: Postgres) -> Iterator[Round]:
     """oTree pins old versions of our own libraries, so it gets an environment to itself."""
     programs, project, port = folder / "venv" / "bin", folder / "project", free_port()
     subprocess.run([sys.executable, "-m", "venv", programs.parent], check=True)
-    subprocess.run([programs / "pip", "install", "--quiet", *OTREE], check=True)
+    subprocess.run([programs / "pip", "install", "-qq", *OTREE], check=True)
     shutil.copytree(Path(__file__).with_name("otree_peer"), project)
     (project / "_static").mkdir()
     env = os.environ | {"DATABASE_URL": postgres.new_database(), "OTREE_PRODUCTION": "1"}

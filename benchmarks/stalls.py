@@ -1,7 +1,8 @@
 """How long can an admin keep a listener waiting, with 100,000 answers stored?
 
 Listeners answer without a pause through a real server, while another process does each action on
-a corpus of 5,000 clips. Each figure is the slowest answer during that action.
+a corpus of 5,000 clips. Then people enrol on that corpus and never answer. Each figure is the
+slowest answer during that action.
 """
 
 import argparse
@@ -10,14 +11,19 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from itertools import chain
 from pathlib import Path
 
 import httpx
+from sqlalchemy import update
 
 from tests.support.crowding import admin_actions, crowded_study
 from tests.support.listening import ApiListener, small_study
 from tests.support.postgres import Postgres
 from tests.support.processes import Server
+from voxage.app.schema.base import now
+from voxage.app.schema.listening import listener
+from voxage.app.services.studies import get_study
 from voxage.app.settings import Settings
 from voxage.app.storage import open_store
 
@@ -35,6 +41,17 @@ def keep_answering(url, study, stop):
     return answers
 
 
+def lookers_in(store, url, count=73):
+    """Each is dealt every clip of the large corpus, and answers none."""
+    study = get_study(store, "more")
+    with httpx.Client(base_url=url, timeout=120) as client:
+        yield f"{count} enrol", lambda: [ApiListener.enrol(client, study) for _ in range(count)]
+        with store.write() as connection:
+            lapse = update(listener).where(listener.c.study_id == study.id)
+            connection.execute(lapse.values(held_until=now()))
+        yield "their places are released", lambda: ApiListener.enrol(client, study)
+
+
 def slowest_answers(store, clips):
     crowded, spans, stop = crowded_study(store), {}, threading.Event()
     live = small_study(store, '[design]\npool = "all"', speakers=50)
@@ -42,7 +59,8 @@ def slowest_answers(store, clips):
         answering = background.submit(keep_answering, server.url, live, stop)
         try:
             time.sleep(2)  # the server's first answers are slow by themselves
-            for name, action in admin_actions(store, crowded, clips):
+            actions = chain(admin_actions(store, crowded, clips), lookers_in(store, server.url))
+            for name, action in actions:
                 started_s = time.perf_counter()
                 action()
                 time.sleep(0.1)
