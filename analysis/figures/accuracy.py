@@ -18,6 +18,7 @@ from .marks import (
     by_sex,
     category,
     chart,
+    clipped,
     in_lines,
     layer,
     most_lines,
@@ -146,15 +147,18 @@ def panel_curve(panels: pd.DataFrame, scores: Sequence[Score] = ()) -> Figure:
         columns=["estimator", "colour", "mae"],
     ).astype({"mae": float})
     highest = max(panels["mae"].max(), *models["mae"], 1)
+    ends = panels.assign(bottom=panels["mae"] - panels["sd"], top=panels["mae"] + panels["sd"])
+    reach = ends[["high"] if scores else ["high", "top"]].fillna(0).to_numpy().max()
     # An early band can be enormous, and must not flatten the curve.
-    top = max(highest * 1.12, min(highest * 1.6, panels["high"].fillna(0).max() * 1.03))
+    top = max(highest * 1.12, min(highest * 1.6, reach * 1.03))
     models["name"] = in_lines(models["estimator"], NAME_LETTERS)
     gap = LINE_LABEL_GAP * top * most_lines(models["name"])
     models["label_at"] = _spread(models["mae"].to_numpy(), gap)
     sizes = whole_ticks(len(panels), 15) | {"grid": False}
     size = quantity("size", "Listeners in the panel", (0.7, len(panels) + 0.3), axis=sizes)
     mae, blue = quantity("mae", MAE_TITLE, (0, top)), colour("listeners")
-    band = {"type": "area", "color": colour("panel"), "opacity": 0.22, "clip": True}
+    band = {"type": "area", "color": colour("panel"), "fillOpacity": 0.22}
+    band |= clipped((0, top), panels["low"], panels["high"])
     line = {"type": "line", "color": blue, "strokeWidth": 2.5, "point": {"color": blue, "size": 45}}
     tips = tooltip(size="Listeners", mae="MAE", low="From", high="To", speakers="Speakers")
     level = {"type": "rule", "strokeWidth": 2, "strokeDash": [6, 3]}
@@ -168,8 +172,8 @@ def panel_curve(panels: pd.DataFrame, scores: Sequence[Score] = ()) -> Figure:
     if scores:
         caption += " Where the curve crosses a model's dashed line, the two are equal."
     else:
-        ends = panels.assign(bottom=panels["mae"] - panels["sd"], top=panels["mae"] + panels["sd"])
-        bars = {"type": "rule", "color": blue, "strokeWidth": 1.5, "clip": True}
+        bars = {"type": "rule", "color": blue, "strokeWidth": 1.5}
+        bars |= clipped((0, top), ends["bottom"], ends["top"])
         layers.append(layer(bars, ends, x=size, y=quantity("bottom"), y2={"field": "top"}))
         caption += " Bars show one s.d. between panels of these listeners."
     if panels["clips"].nunique() > 1:

@@ -14,6 +14,7 @@ from .marks import (
     age_domain,
     category,
     chart,
+    clipped,
     diagonal,
     in_lines,
     layer,
@@ -117,7 +118,7 @@ def _part(score: Score, target: str, name: str, domain: tuple[int, int]) -> list
     if score.slope and score.intercept:
         ends = np.array([errors.target.min(), errors.target.max()])
         fitted = pd.DataFrame({"x": ends, "y": score.intercept.value + score.slope.value * ends})
-        line = {"type": "line", "color": INK, "strokeWidth": 1.5, "clip": True}
+        line = {"type": "line", "color": INK, "strokeWidth": 1.5} | clipped(domain, fitted["y"])
         layers.append(layer(line, fitted, x=quantity("x"), y=quantity("y")))
     return layers
 
@@ -141,10 +142,10 @@ def _answers(score: Score, axes: Spec, tips: list[Spec]) -> Spec:
     darkest = max(float(counts["n"].quantile(0.98)), 2)
     faintest = 0.55 if len(counts) < 200 else 0.12
     shading = {"domain": [0, darkest], "range": [faintest, 0.95], "clamp": True}
-    dot = {"type": "circle", "color": colour(score.who.family), "size": 28, "clip": True}
+    dot = {"type": "circle", "color": colour(score.who.family), "size": 28, "cursor": "pointer"}
     tips = [category("speaker", "Speaker"), *tips, *tooltip(n="Judgments")]
     opacity = quantity("n", scale=shading, legend=None)
-    return layer(dot | {"cursor": "pointer"}, counts, **axes, opacity=opacity, tooltip=tips)
+    return layer(dot, counts, **axes, opacity=opacity, tooltip=tips)
 
 
 def _summary(score: Score) -> str:

@@ -23,6 +23,7 @@ from .figure import Figure
 from .marks import (
     MAE_TITLE,
     OWN_COLOUR,
+    UNSTACKED,
     category,
     chart,
     coloured,
@@ -93,7 +94,7 @@ def standings(comparison: Comparison) -> Figure:
     paint = {"color": OWN_COLOUR, "opacity": quantity("strength", scale=None), "tooltip": tips}
     whisker = layer(_WHISKER, drawn.dropna(), y=who, x=quantity("low"), x2={"field": "end"})
     layers = [
-        layer({"type": "bar", "cornerRadiusEnd": 4}, drawn, y=who, x=mae, **paint),
+        layer({"type": "bar", "cornerRadiusEnd": 4}, drawn, y=who, x=mae | UNSTACKED, **paint),
         whisker | {"mark": _WHISKER | {"color": "white", "strokeWidth": 4, "opacity": 0.75}},
         whisker,
         name_layer(drawn, who, align="right", x=-10, fontSize=14),

@@ -22,6 +22,8 @@ LISTENERS = colour("listeners")
 DOT: Spec = {"type": "circle", "color": LISTENERS, "size": 60, "opacity": 1}
 OWN_COLOUR = {"field": "colour", "type": "nominal", "scale": None}
 """The channel for a table that holds each row's colour."""
+UNSTACKED = {"stack": None}
+"""For the length of a bar with round corners, which Vega-Lite would otherwise draw by clipping."""
 
 
 def chart(*layers: Spec, width: int = WIDTH, height: int = HEIGHT) -> Spec:
@@ -137,6 +139,16 @@ def age_domain(*ages: ArrayLike) -> tuple[int, int]:
     step = group_years(years)
     low, high = math.ceil(np.nanmin(years) / step) - 1, math.floor(np.nanmax(years) / step) + 1
     return max(low, 0) * step, high * step
+
+
+def clipped(domain: Sequence[float], *values: ArrayLike) -> Spec:
+    """For a mark that may leave its axis. A needless clip doubles the time that a PNG takes.
+
+    >>> clipped((0, 10), [3, np.nan], [10]), clipped((0, 10), [-1, 3])
+    ({'clip': False}, {'clip': True})
+    """
+    drawn = np.concatenate([np.asarray(some, dtype=float) for some in values])
+    return {"clip": bool(np.any((drawn < domain[0]) | (drawn > domain[1])))}
 
 
 def thinned(table: pd.DataFrame, most: int = MOST_POINTS) -> pd.DataFrame:

@@ -4,7 +4,7 @@ import pandas as pd
 
 from ..ages import DECADE_YEARS, NOT_GIVEN, band_label, band_start, band_years
 from .figure import Figure, Spec
-from .marks import by_sex, category, chart, layer, quantity, rule, thinned, tooltip
+from .marks import UNSTACKED, by_sex, category, chart, layer, quantity, rule, thinned, tooltip
 from .theme import colour
 
 MOST_BARS = 120
@@ -47,7 +47,7 @@ def listeners_by_age_and_sex(listeners: pd.DataFrame) -> Figure:
         {"type": "bar", "cornerRadiusEnd": 2},
         table,
         x=category("decade", "Listener's age (years)", scale={"domain": list(dict.fromkeys(axis))}),
-        y=_count("listeners", table["listeners"].max()),
+        y=_count("listeners", table["listeners"].max()) | UNSTACKED,
         tooltip=tooltip(listeners="Listeners"),
         **by_sex(table["sex"]),
     )

@@ -13,6 +13,7 @@ from .marks import (
     age_domain,
     category,
     chart,
+    clipped,
     layer,
     quantity,
     rank_axis,
@@ -35,8 +36,10 @@ def labels_ranked(labels: pd.DataFrame) -> Figure:
     spread = shown.assign(bottom=shown["mean"] - shown["sd"], top=shown["mean"] + shown["sd"])
     unit = "speaker" if labels["speaker"].is_unique else "item"
     rank = rank_axis(f"{unit.capitalize()}s, youngest-sounding first", len(table))
-    bars = {"type": "rule", "color": colour("panel"), "opacity": 0.7, "clip": True}
-    mean = quantity("mean", PERCEIVED, age_domain(shown["mean"], spread["bottom"], spread["top"]))
+    ages = age_domain(shown["mean"], spread["bottom"], spread["top"])
+    bars = {"type": "rule", "color": colour("panel"), "strokeOpacity": 0.7}
+    bars |= clipped(ages, spread["bottom"])
+    mean = quantity("mean", PERCEIVED, ages)
     picture = chart(
         layer(bars, spread.dropna(subset="sd"), x=rank, y=quantity("bottom"), y2={"field": "top"}),
         layer(_dot(shown), shown, x=rank, y=mean, tooltip=LABEL_TIP),
@@ -94,7 +97,7 @@ def label_density(labels: pd.DataFrame) -> Figure:
     density = _normal(ages, usable["mean"].to_numpy(), usable["sd"].to_numpy())
     table = pd.DataFrame({"age": ages, "density": density})
     area = layer(
-        {"type": "area", "color": colour("panel"), "opacity": 0.5, "line": {"color": LISTENERS}},
+        {"type": "area", "fill": colour("panel"), "fillOpacity": 0.5, "line": {"color": LISTENERS}},
         table,
         x=quantity("age", PERCEIVED, (low, high)),
         y=quantity("density", "Share in each year", axis={"format": "~%"}),

@@ -6,6 +6,7 @@ import pytest
 from voxage.analysis import human
 from voxage.analysis.errors import InputError
 from voxage.analysis.figures import human_figures, save_figures
+from voxage.analysis.figures.accuracy import panel_curve
 from voxage.analysis.figures.marks import MOST_POINTS
 from voxage.analysis.figures.theme import ESTIMATOR_COLOURS, colour
 from voxage.analysis.machine.kinds import MODEL_KINDS
@@ -41,3 +42,10 @@ def test_every_estimator_has_a_colour_of_its_own():
     names = {"listeners", "panel", *MODEL_KINDS}
     assert names <= ESTIMATOR_COLOURS.keys()
     assert len({colour(name) for name in [*names, "imported 0", "imported 1"]}) == len(names) + 2
+
+
+def test_a_figure_is_clipped_only_where_a_mark_leaves_its_axes():
+    figures = figures_of(simulate_judgments(36, 52))
+    assert [name for name, figure in figures.items() if "clip-path" in figure.svg()] == []
+    unsure = figures["panels"].table.assign(high=1_000)
+    assert "clip-path" in panel_curve(unsure).svg()
