@@ -115,8 +115,9 @@ def _session(encoder: Encoder, folder: Path | None) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     path = network_file(encoder, folder)
+    errors = onnxruntime.capi.onnxruntime_pybind11_state
     try:
         return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-    except onnxruntime.capi.onnxruntime_pybind11_state.InvalidProtobuf:
+    except (errors.InvalidProtobuf, errors.InvalidArgument):  # cut short, or empty
         path.unlink(missing_ok=True)
         raise InputError(f"The encoder in {path} was damaged, and is deleted. Try again.") from None

@@ -3,6 +3,7 @@ import dataclasses
 import numpy as np
 import pandas as pd
 import pytest
+from huggingface_hub import constants
 
 from tests.support.needs import real_speech
 from voxage.analysis import machine
@@ -12,6 +13,7 @@ from voxage.analysis.errors import InputError
 from voxage.analysis.machine.conditioning import condition
 from voxage.analysis.machine.embedding import READY_AGES, regression
 from voxage.analysis.machine.embedding.features import EmbeddingFeatures
+from voxage.analysis.machine.embedding.fetching import network_file
 
 AGES = AgeRange(15, 80)
 
@@ -142,3 +144,18 @@ def test_ten_young_speakers_do_not_rule_out_the_old(clips, workspace):
     model = machine.train("whisper", young, options={"encoder": "base"}, workspace=workspace)
     assert model.estimator.head.age_range.high > 60
     assert model.estimator.fallback.head.age_range == READY_AGES
+
+
+@pytest.mark.parametrize("kept_bytes", [0, 1_000_000])
+def test_an_encoder_that_is_cut_short_is_named_and_deleted(
+    base_encoder, tmp_path, monkeypatch, kept_bytes
+):
+    whole = network_file(base_encoder, None)
+    monkeypatch.setattr(constants, "HF_ASSETS_CACHE", tmp_path)
+    (damaged := tmp_path / "voxage" / whole.name).parent.mkdir()
+    damaged.write_bytes(whole.read_bytes()[:kept_bytes])
+    noise = np.random.default_rng(0).normal(0, 0.1, 16_000).astype(np.float32)
+    # Its own folder, so that an encoder which other tests have loaded is not used.
+    with pytest.raises(InputError, match="was damaged, and is deleted"):
+        EmbeddingFeatures(base_encoder, folder=tmp_path)(condition(noise, 16_000, 8000, 16_000))
+    assert not damaged.exists()
