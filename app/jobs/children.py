@@ -73,15 +73,21 @@ def process_pool(count: int, begin: Callable[[], object] = give_way) -> ProcessP
 
 
 def _join_pool(begin: Callable[[], object]) -> None:
-    def end_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(0)
-
     # Ctrl-C reaches the whole process group, and it is the parent that decides when to stop.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=end_with_parent, daemon=True).start()
+    when_parent_dies(lambda: os._exit(0))
     begin()
+
+
+def when_parent_dies(action: Callable[[], object]) -> None:
+    """In a process that `multiprocessing` started. In any other, nothing is ever done."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            action()
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def end_family(pid: int) -> None:

@@ -1,12 +1,10 @@
 """Run the web application under uvicorn."""
 
 import gc
-import multiprocessing
 import os
 import signal
 import socket
 import sys
-import threading
 from contextlib import suppress
 from types import FrameType
 from typing import TYPE_CHECKING
@@ -16,7 +14,7 @@ from uvicorn.supervisors import Multiprocess
 
 from voxage.analysis.errors import InputError
 
-from ..jobs.children import end_within
+from ..jobs.children import end_within, when_parent_dies
 
 if TYPE_CHECKING:
     from fastapi import FastAPI
@@ -68,13 +66,7 @@ def process_app() -> "FastAPI":
 
     _limit_the_wait_on(signal.SIGINT)
     _limit_the_wait_on(signal.SIGTERM)
-    if supervisor := multiprocessing.parent_process():
-
-        def follow() -> None:
-            supervisor.join()
-            os.kill(os.getpid(), signal.SIGTERM)
-
-        threading.Thread(target=follow, daemon=True).start()
+    when_parent_dies(lambda: os.kill(os.getpid(), signal.SIGTERM))
     app = create_app()
     gc.freeze()  # or every listener would wait while the collector walks the libraries' objects
     gc.set_threshold(2_000)  # in many short pauses, where a command prefers few long ones
