@@ -15,7 +15,9 @@ from .options import (
     key_values,
     reading,
 )
-from .terminal import out
+from .terminal import err, out
+
+INTERRUPTED = 130  # the status that every other command has after Ctrl-C
 
 commands = typer.Typer(help="Train a study's models, or import predictions.", no_args_is_help=True)
 
@@ -35,6 +37,7 @@ def train(
     wait: Annotated[bool, typer.Option(help="Train now; otherwise leave it to a worker.")] = True,
 ) -> None:
     """Train a model, and let it predict the clips that listeners hear."""
+    from ..jobs.queue import SILENCE
     from ..jobs.worker import see_through
     from ..services.models.runs import get_run, queue_run
     from ..services.studies import get_study
@@ -46,9 +49,18 @@ def train(
     if not wait:
         out.print(f"Model {run.name} is queued.")
         return
+    if run.state == "running":
+        err.print(
+            f"Another process is training {run.name}. If that has been killed, this one takes "
+            f"over within {SILENCE.seconds} s."
+        )
     with runs_in_terminal(store, found, [run]):
         see_through(store, run.id, lambda: get_run(store, found, run.id).is_pending)
-    if get_run(store, found, run.id).state != "done":
+    ended = get_run(store, found, run.id)
+    if ended.is_pending:
+        err.print(f"Stopped. {run.name} is left to a worker, or to this command again.")
+        raise typer.Exit(INTERRUPTED)
+    if ended.state != "done":
         raise typer.Exit(1)  # the reason has just been shown
 
 

@@ -1,5 +1,6 @@
 """Real worker processes, killed in the middle of a run."""
 
+import signal
 import subprocess
 import sys
 from contextlib import closing, contextmanager, suppress
@@ -75,6 +76,22 @@ def test_the_mixed_model_is_fitted_by_a_job_that_ends_with_its_worker(sqlite_set
         assert len(family) == 1
         assert have_ended(family)
         assert queue.running_job(store, None, "refit") is None
+
+
+@pytest.mark.skipif(ON_WINDOWS, reason="there a process can only be killed, not asked to stop")
+def test_model_train_says_why_it_waits_and_what_ctrl_c_leaves(sqlite_settings):
+    with closing(open_store(sqlite_settings)) as store:
+        study = small_study(store)
+        claim = queue.claim_next(store, runs.queue_run(store, study, "null").id)
+        queue.keep_alive(store, claim, step="Thinking", step_done=0, step_total=1)
+    command = [VOXAGE, "model", "train", study.name, "--model", "null"]
+    options = {"env": environment(sqlite_settings), "stderr": subprocess.PIPE, "text": True}
+    with psutil.Popen(command, **options) as waiting:
+        assert "Another process is training null" in waiting.stderr.readline()
+        assert "Thinking" in waiting.stderr.readline()
+        waiting.send_signal(signal.SIGINT)
+        assert "left to a worker" in waiting.stderr.read()
+        assert waiting.wait() == 130
 
 
 def test_an_idle_worker_loads_no_scientific_library():
