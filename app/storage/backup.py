@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from sqlalchemy import Connection, Table, func, insert, literal, select
+from sqlalchemy import Connection, Table, func, insert, literal, select, update
 
 from voxage.analysis.errors import InputError
 from voxage.analysis.progress import Progress, no_progress
@@ -20,10 +20,11 @@ from voxage.analysis.tables import whole_file
 
 from ..errors import ConflictError
 from ..schema import metadata
+from ..schema.runs import run
 from ..settings import Settings
 from . import Store, migrating
 from .folder import KEPT_FOLDERS, DataFolder
-from .inventory import Fault, StoredFile, stored_files
+from .inventory import Fault, StoredFile, still_wanted, stored_files
 
 DATABASE = DataFolder(Path()).sqlite_database.name
 _DATA_FILE = re.compile(rf"({'|'.join(KEPT_FOLDERS)})/\w[\w.-]*")
@@ -43,13 +44,16 @@ def back_up(store: Store, target: Path, progress: Progress = no_progress) -> lis
         with store.read() as source, copy.write() as sink:
             _copy_tables(source, sink, progress)
             files = stored_files(source, store.files)
-        copy.close()  # folds SQLite's write-ahead log into the one file
         finished = copy.files.root / "backup.zip"
         with whole_file(finished) as scratch:
             scratch.touch(mode=0o600)  # it holds personal data and password hashes
             with zipfile.ZipFile(scratch, "w", strict_timestamps=False) as archive:
+                lacking = _add_files(archive, store.files, files, progress)
+                faults = still_wanted(store, lacking)
+                _carry_over(target, archive, store.files, faults)
+                _forget_models(copy, {*lacking} - {*faults})
+                copy.close()  # folds SQLite's write-ahead log into the one file
                 archive.write(copy.files.sqlite_database, DATABASE, zipfile.ZIP_DEFLATED, 1)
-                faults = _add_files(archive, store.files, files, target, progress)
         finished.replace(target.resolve())
     return faults
 
@@ -103,35 +107,38 @@ def _copy_tables(source: Connection, sink: Connection, progress: Progress) -> No
 
 
 def _add_files(
-    archive: zipfile.ZipFile,
-    files: DataFolder,
-    listed: list[StoredFile],
-    earlier: Path,
-    progress: Progress,
+    archive: zipfile.ZipFile, files: DataFolder, listed: list[StoredFile], progress: Progress
 ) -> list[Fault]:
-    faults, added, lacking = [], set[str](), set[str]()
+    faults, added = [], set[Path]()
     for done, each in enumerate(listed, 1):
-        name, fault = each.path.relative_to(files.root).as_posix(), each.fault()
-        if not fault and name not in added:
+        if not (fault := each.fault()) and each.path not in added:
             try:
-                archive.write(each.path, name)
-                added.add(name)
+                archive.write(each.path, each.path.relative_to(files.root))
+                added.add(each.path)
             except FileNotFoundError:  # a model that was deleted this moment
                 fault = each.fault()
-        if fault:
-            faults.append(fault)
-            lacking.add(name)
+        faults += [fault] if fault else []
         progress("Copying files", done, len(listed))
-    if lacking and earlier.exists():
-        _carry_over(earlier, archive, lacking - added)
     return faults
 
 
-def _carry_over(earlier: Path, archive: zipfile.ZipFile, names: set[str]) -> None:
+def _carry_over(
+    earlier: Path, archive: zipfile.ZipFile, files: DataFolder, faults: list[Fault]
+) -> None:
+    names = {each.path.relative_to(files.root).as_posix() for each in faults}
+    if not (names and earlier.exists()):
+        return
     with zipfile.ZipFile(earlier) as source:
-        for name in sorted(names.intersection(source.namelist())):
+        for name in sorted(names.intersection(source.namelist()).difference(archive.namelist())):
             with suppress(zipfile.BadZipFile):
                 archive.writestr(name, source.read(name))
+
+
+def _forget_models(copy: Store, deleted: set[Fault]) -> None:
+    """Only a model's file can go during a backup. Its run then keeps just its estimates."""
+    theirs = run.c.model_file.in_([each.path.name for each in deleted])
+    with copy.write() as connection:
+        connection.execute(update(run).where(theirs).values(model_file=None))
 
 
 def _refuse_if_in_use(connection: Connection) -> None:

@@ -31,13 +31,14 @@ class StoredFile:
         if self.is_sound(self.path):
             return None
         state = "damaged" if self.path.exists() else "missing"
-        return Fault(f"{self.name} is {state}.", self.repair)
+        return Fault(f"{self.name} is {state}.", self.repair, self.path)
 
 
 @dataclass(frozen=True)
 class Fault:
     what: str
     repair: str
+    path: Path
 
 
 def stored_files(connection: Connection, files: DataFolder) -> list[StoredFile]:
@@ -56,11 +57,15 @@ def find_faults(store: Store, progress: Progress = no_progress) -> list[Fault]:
     listed, found = _listed_now(store), []
     for done, each in enumerate(listed, 1):
         if fault := each.fault():
-            found.append((each.path, fault))
+            found.append(fault)
         progress("Checking files", done, len(listed))
-    # What somebody has deleted meanwhile is not missing.
-    wanted = {each.path for each in _listed_now(store)} if found else set()
-    return [fault for path, fault in found if path in wanted]
+    return still_wanted(store, found)
+
+
+def still_wanted(store: Store, faults: list[Fault]) -> list[Fault]:
+    """What somebody has deleted since it was listed is not missing."""
+    wanted = {each.path for each in _listed_now(store)} if faults else set()
+    return [each for each in faults if each.path in wanted]
 
 
 def _listed_now(store: Store) -> list[StoredFile]:
@@ -77,7 +82,8 @@ def _database_faults(store: Store) -> list[Fault]:
             verdict = connection.exec_driver_sql("PRAGMA integrity_check(1)").scalar()
     except DatabaseError as error:
         verdict = error.orig
-    return [] if verdict == "ok" else [Fault(f"The database is damaged: {verdict}.", RESTORE_IT)]
+    fault = Fault(f"The database is damaged: {verdict}.", RESTORE_IT, store.files.sqlite_database)
+    return [] if verdict == "ok" else [fault]
 
 
 def _recordings(connection: Connection, files: DataFolder) -> list[StoredFile]:
@@ -113,7 +119,9 @@ def _stimuli(connection: Connection, files: DataFolder) -> list[StoredFile]:
 
 
 def _models(connection: Connection, files: DataFolder) -> list[StoredFile]:
+    """The file of a result that is forgotten is about to be deleted."""
     query = select(study.c.name, *run.c["name", "model_file"]).join_from(run, study)
+    query = query.where(run.c.input_hash.is_not(None))
     return [
         StoredFile(
             files.model(file_name),
