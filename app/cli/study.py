@@ -43,6 +43,7 @@ def open_(name: StudyName) -> None:
     """Prepare the clips, let listeners in, and queue the default models."""
     from urllib.parse import quote
 
+    from ..services.listening import Admission, admission_to
     from ..services.studies import get_study
     from ..services.studies.launch import open_with_models
 
@@ -50,8 +51,12 @@ def open_(name: StudyName) -> None:
     known = get_study(store, name).notes
     with progress_bars() as progress:
         left_out = open_with_models(store, name, progress)
-    for note in [*get_study(store, name).notes[len(known) :], *left_out]:
+    opened = get_study(store, name)
+    for note in [*opened.notes[len(known) :], *left_out]:
         out.print(note)
+    if (admission := admission_to(store, opened)) is not Admission.OPEN:
+        out.print(f"Study {name}: {admission.heading.lower()}. {admission.sentence}")
+        return
     link = f"{store.settings.public_url or ''}/s/{quote(name)}"
     out.print(f"Study {name} is open. While `voxage serve` runs, listeners go to {link}")
 

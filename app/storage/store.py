@@ -36,15 +36,19 @@ class Store:
             SqliteWriter(gives_way=not serving) if self.is_sqlite else nullcontext()
         )
 
-    def connect(self) -> Connection:
+    def connect(self) -> AbstractContextManager[Connection]:
         """A connection on which each statement stands alone and commits by itself."""
         return self.engine.connect()
 
-    @contextmanager
-    def read(self) -> Iterator[Connection]:
+    def read(self) -> AbstractContextManager[Connection]:
         """A transaction whose queries all see the same moment."""
-        with self._transaction("BEGIN", "BEGIN ISOLATION LEVEL REPEATABLE READ") as connection:
-            yield connection
+        return self._transaction("BEGIN", "BEGIN ISOLATION LEVEL REPEATABLE READ")
+
+    @contextmanager
+    def at_one_moment(self) -> Iterator["Store"]:
+        """The same for whole services: a store to read from, in which nothing changes."""
+        with self.read() as connection:
+            yield _Moment(self, connection)
 
     @contextmanager
     def write(self, *, bulk: bool = False) -> Iterator[Connection]:
@@ -97,6 +101,17 @@ class Store:
             connection.exec_driver_sql(sqlite_begin if self.is_sqlite else postgresql_begin)
             yield connection
             connection.commit()
+
+
+class _Moment(Store):
+    def __init__(self, store: Store, reading: Connection) -> None:
+        vars(self).update(vars(store))
+        self._reading = reading
+
+    def connect(self) -> AbstractContextManager[Connection]:
+        return nullcontext(self._reading)
+
+    read = connect
 
 
 def open_store(settings: Settings, *, create: bool = True, serving: bool = False) -> Store:

@@ -16,9 +16,9 @@ from ...schema.base import now
 from ...schema.listening import judgment, listener, trial
 from ...schema.studies import study
 from ...storage import Store
-from ..models.runs import requeue_perceived
+from ..models.runs import discard_stale_models, requeue_perceived
 from ..studies import mark_changed
-from .pool import Pool
+from .pool import Pool, frozen_pool
 from .reservations import change_listener, is_full, locked
 
 _TRIALS_RELEASED_AT_ONCE = 1_000
@@ -38,23 +38,24 @@ _DUE = (
 )
 
 
-def listener_status(protocol: Protocol) -> ColumnElement[str]:
+def listener_status(protocol: Protocol, at: datetime) -> ColumnElement[str]:
     """For a query on `listener`: "screened out", "finished", "listening" or "dropped"."""
     return case(
         (listener.c.screened_out.is_not(None), "screened out"),
         (listener.c.finished_at.is_not(None), "finished"),
         (listener.c.held_until.is_(None), "dropped"),
-        (listener.c.held_until >= now(), "listening"),
-        (now() - _lapse_time(protocol) <= _LAST_ANSWER_AT, "listening"),
+        (listener.c.held_until >= at, "listening"),
+        (at - _lapse_time(protocol) <= _LAST_ANSWER_AT, "listening"),
         else_="dropped",
     )
 
 
-def listener_counts(protocol: Protocol) -> ColumnElement[bool]:
+def listener_counts(protocol: Protocol, at: datetime) -> ColumnElement[bool]:
     """For a query on `listener`: whether their answers enter the results."""
     if protocol.listeners.count_unfinished:
         return listener.c.excluded.is_(None)
-    return listener.c.excluded.is_(None) & listener_status(protocol).in_(["finished", "listening"])
+    is_present = listener_status(protocol, at).in_(["finished", "listening"])
+    return listener.c.excluded.is_(None) & is_present
 
 
 def hold_from_now(protocol: Protocol, *, has_answered: bool) -> datetime:
@@ -68,11 +69,21 @@ def newcomers_turn(store: Store, pool: Pool) -> Iterator[Connection]:
     count = _TRIALS_RELEASED_AT_ONCE // pool.most_trials + 1
     while True:
         with locked(store, pool.study_id) as connection:
-            if _release_lapsed(connection, pool, count) < count:
+            if _release_some(connection, pool, count) < count:
                 follow_target(connection, pool)
                 yield connection
                 return
         time.sleep(_BETWEEN_RELEASES_S)
+
+
+def release_lapsed(store: Store, study_id: int) -> None:
+    """Time alone ends a sitting, so whoever reads results first brings about what follows."""
+    with store.connect() as connection:
+        if not connection.scalar(_DUE, {"study": study_id, "now": now(), "count": 1}):
+            return
+    with newcomers_turn(store, frozen_pool(store, study_id)):
+        pass
+    discard_stale_models(store)
 
 
 def follow_target(connection: Connection, pool: Pool) -> None:
@@ -100,7 +111,7 @@ def mark_recounted(connection: Connection, pool: Pool, listener_id: int) -> None
         requeue_perceived(connection, pool.study_id)
 
 
-def _release_lapsed(connection: Connection, pool: Pool, count: int) -> int:
+def _release_some(connection: Connection, pool: Pool, count: int) -> int:
     due = connection.execute(_DUE, {"study": pool.study_id, "now": now(), "count": count}).all()
     for listener_id, last_answer_at in due:
         until = last_answer_at and last_answer_at + _lapse_time(pool.protocol)

@@ -20,12 +20,13 @@ from ...schema.studies import study as study_table
 from ...storage import Store
 from ..studies import Study
 from . import reservations
+from .admission import waits_for_repair
 from .attendance import hold_from_now, newcomers_turn
 from .dealing import Trial, deal
 from .exclusions import has_withdrawn
 from .forms import Enrolment, PlatformIds
 from .headphones import draw_sounds
-from .pool import Pool, frozen_pool, lost_clips
+from .pool import Pool, frozen_pool
 from .sittings import SCREENING_REASONS, hash_of
 
 _A_MINUTE = timedelta(minutes=1)
@@ -84,22 +85,6 @@ def resume(store: Store, study: Study, ids: PlatformIds) -> str:
             return token
         _refuse_second_sitting(connection, study, ids)
     raise NotFoundError("No sitting began with these ids.")
-
-
-def admits_newcomers(store: Store, study: Study) -> bool:
-    """So that nobody consents and answers questions, only to hear that the study is full."""
-    if study.state != "open" or waits_for_repair(store, study):
-        return False
-    if not study.protocol.design.close_at_target:
-        return True
-    pool = frozen_pool(store, study.id)
-    with newcomers_turn(store, pool) as connection:
-        return has_room(connection, pool)
-
-
-def waits_for_repair(store: Store, study: Study) -> bool:
-    """A lost clip is always the least rated, so every newcomer would be paid to skip it."""
-    return study.state == "open" and bool(lost_clips(store, frozen_pool(store, study.id)))
 
 
 def pool_for_enrolment(store: Store, study: Study) -> Pool:

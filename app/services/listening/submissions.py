@@ -11,6 +11,7 @@ from sqlalchemy import func, select
 from voxage.analysis.errors import InputError
 from voxage.analysis.tables import header_key
 
+from ...schema.base import now
 from ...schema.listening import judgment, listener, trial
 from ...storage import Store
 from ..studies import Study
@@ -90,7 +91,7 @@ def _sittings(store: Store, study: Study, listed: list[Submission]) -> list[Subm
         statuses.setdefault(each.participant_id, {})[each.session_id] = each.prolific_status
     query = select(
         *listener.c["participant_id", "session_id", "pseudonym"],
-        listener_status(study.protocol),
+        listener_status(study.protocol, now()),
         _ANSWERS,
         listener.c.excluded,
     ).where(listener.c.study_id == study.id, listener.c.participant_id.is_not(None))

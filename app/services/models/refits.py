@@ -40,30 +40,16 @@ def _due(connection: Connection, last: _LastFit) -> bool:
         return bool(connection.scalar(select(exists().where(answers))))
     if last.revision != last.revision_now:
         return True
-    if _somebody_gave_up(connection, last):
+    if _resting(last):
+        return False
+    # A sitting lapses with time alone, which changes no row until the results are next read.
+    overdue = exists().where(listener.c.study_id == last.id, listener.c.held_until < now())
+    if connection.scalar(select(overdue)):
         return True
     recent = exists().where(answers, judgment.c.created_at >= _unsettled_since(last.read_at))
-    if _resting(last) or not connection.scalar(select(recent)):
+    if not connection.scalar(select(recent)):
         return False
     return bool(connection.scalar(select(func.count()).where(answers)) != last.n_answers)
-
-
-def _somebody_gave_up(connection: Connection, last: _LastFit) -> bool:
-    """A sitting lapses with time alone, which changes no row until somebody else enrols."""
-    overdue = select(listener.c.id).where(
-        listener.c.study_id == last.id, listener.c.held_until < now()
-    )
-    if not connection.scalar(select(overdue.exists())):
-        return False
-    from ...protocol import stored_protocol
-    from ..listening import listener_counts
-
-    facts = select(study.c.protocol, mixed_model.c.listener_ids).join_from(study, mixed_model)
-    fit = connection.execute(facts.where(study.c.id == last.id)).first()
-    if fit is None:
-        return True
-    gone = connection.scalars(overdue.where(~listener_counts(stored_protocol(fit.protocol))))
-    return not set(fit.listener_ids).isdisjoint(gone.all())
 
 
 def _unsettled_since(read_at: datetime) -> datetime:

@@ -1,6 +1,8 @@
 """What is stored about a study at one moment, and which of its answers count."""
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
@@ -21,9 +23,9 @@ from ...schema.base import now
 from ...schema.listening import listener
 from ...storage import Store
 from ...storage.frames import read_frame
-from ..listening import listener_counts, listener_status
+from ..listening import listener_counts, listener_status, release_lapsed
 from ..models.runs import study_predictions
-from ..studies import Study, study_clips
+from ..studies import Study, get_study, study_clips
 from .answers import no_answers, question_column, read_answers, update_answers
 from .native_languages import recognised_language
 
@@ -33,7 +35,7 @@ _AGE_BAND = Variable("age_band", "manifest", "age_band", "The age band that the 
 
 @dataclass(frozen=True, eq=False)
 class Records:
-    """`listeners` and `answers` hold everybody and everything, and were read at the same moment.
+    """`listeners` and `answers` hold everybody and everything. All was read at the same moment.
 
     `listed` has the manifest's further columns for each row of `clips`, named as among judgments.
     """
@@ -167,15 +169,31 @@ class Records:
         return seconds.reindex(hearings(main)).to_numpy(dtype=float)
 
 
-def read_records(
-    store: Store, study: Study, earlier: Records | None = None, *, with_answers: bool = True
-) -> Records:
+def read_records(store: Store, study: Study, earlier: Records | None = None) -> Records:
     """Everything that results rest on. With `earlier`, only what has changed since is fetched."""
+    with reading_records(store, study, earlier) as (_, records):
+        return records
+
+
+@contextmanager
+def reading_records(
+    store: Store, study: Study, earlier: Records | None = None, *, with_answers: bool = True
+) -> Iterator[tuple[Store, Records]]:
+    """The same, with a store in which anything further is read as it was at that moment."""
+    # In this order, no model is left that learnt from somebody who had given up by `read_at`.
     read_at = now()
+    release_lapsed(store, study.id)
+    with store.at_one_moment() as moment:
+        yield moment, _read(moment, get_study(moment, study.name), read_at, earlier, with_answers)
+
+
+def _read(
+    moment: Store, study: Study, read_at: datetime, earlier: Records | None, with_answers: bool
+) -> Records:
     if earlier and earlier.study.created_at != study.created_at:
         earlier = None  # a deleted draft, whose id this study was given
-    with store.read() as connection:
-        listeners = _read_listeners(connection, study)
+    with moment.connect() as connection:
+        listeners = _read_listeners(connection, study, read_at)
         if earlier:
             ids = listeners["listener_id"]
             answers = update_answers(connection, study, earlier.answers, earlier.read_at, ids)
@@ -183,8 +201,8 @@ def read_records(
             answers = (read_answers if with_answers else no_answers)(connection, study)
     if earlier and earlier.study.revision == study.revision:
         return replace(earlier, study=study, read_at=read_at, listeners=listeners, answers=answers)
-    clips = study_clips(store, study).rename(columns={"age": "speaker_age", "sex": "speaker_sex"})
-    predictions = study_predictions(store, study)
+    clips = study_clips(moment, study).rename(columns={"age": "speaker_age", "sex": "speaker_sex"})
+    predictions = study_predictions(moment, study)
     return Records(study, read_at, clips, _listed(clips, study), listeners, answers, predictions)
 
 
@@ -235,14 +253,14 @@ def _cells(
     return {str(name): column.array.take(places) for name, column in typed.items()}
 
 
-def _read_listeners(connection: Connection, study: Study) -> pd.DataFrame:
+def _read_listeners(connection: Connection, study: Study, at: datetime) -> pd.DataFrame:
     query = select(
         listener.c.id.label("listener_id"),
         listener.c.pseudonym.label("listener"),
         listener.c.age.label("listener_age"),
         listener.c.sex.label("listener_sex"),
-        listener_status(study.protocol).label("status"),
-        listener_counts(study.protocol).label("counted"),
+        listener_status(study.protocol, at).label("status"),
+        listener_counts(study.protocol, at).label("counted"),
         *listener.c["screened_out", "excluded", "failed_checks", "simulated"],
         listener.c.answers.label("said"),
     )

@@ -10,6 +10,7 @@ from ...errors import ConflictError
 from ...protocol import build_protocol
 from ...storage import Store
 from .. import corpora
+from ..listening import admission_to
 from ..models.runs import queue_default_runs
 from .drafts import create_study, delete_draft
 from .lifecycle import Study, find_study, get_study, study_lock
@@ -63,7 +64,10 @@ def open_with_models(store: Store, name: str, progress: Progress = no_progress) 
     with study_lock(store, name, wait=True):
         was_draft = get_study(store, name).state == "draft"
         study = open_study(store, name, progress)
-        return queue_default_runs(store, study) if was_draft else []
+        if was_draft:
+            return queue_default_runs(store, study)
+        admission_to(store, study)  # One that has met its target closes again at once.
+        return []
 
 
 def carry_on(store: Store, study: Study, progress: Progress) -> Study:

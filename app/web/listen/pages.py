@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from ...languages import wording
 from ...services import listening
+from ...services.listening import Admission
 from ...services.listening.headphones import draw_sounds
 from ...services.listening.rehearsal import preview_trials
 from ...services.listening.sounds import HUGGINS_SOUNDS, huggins_file, tone_interval
@@ -77,10 +78,11 @@ def _listening_page(
     request: Request, store: Store, study: Study, preview: dict[str, Any] | None = None
 ) -> Response:
     protocol = study.protocol
-    is_open = preview is not None or listening.admits_newcomers(store, study)
+    admission = Admission.OPEN if preview else listening.admission_to(store, study)
+    is_open = admission is Admission.OPEN
     settings = {
         "isOpen": is_open,
-        "isPaused": study.state == "paused" or listening.waits_for_repair(store, study),
+        "isPaused": admission.asks_to_come_back,
         "needsId": bool(protocol.prolific.completed_code) and preview is None,
         "preview": preview,
         "maxPlays": protocol.trial.max_plays,

@@ -15,7 +15,7 @@ from voxage.app.schema.corpora import clip
 from voxage.app.schema.listening import judgment, listener, tally, trial
 from voxage.app.schema.studies import study_clip
 from voxage.app.services import listening, studies
-from voxage.app.services.listening import exclusions
+from voxage.app.services.listening import attendance, exclusions
 
 PARTIAL = '[design]\npool = "all"\nmax_trials = 3\n'
 TWO_RATES = {"clips": 2, "rate": ["slow", "fast"]}
@@ -96,7 +96,7 @@ def test_abandoned_trials_go_back_to_the_pool_and_still_take_their_answers(
     slow.answer()
     wait_minutes(40)
 
-    status = select(listening.listener_status(study.protocol)).where(
+    status = select(listening.listener_status(study.protocol, attendance.now())).where(
         listener.c.study_id == study.id
     )
     assert rows(store, status.order_by(listener.c.id)) == [("dropped",), ("listening",)]

@@ -82,7 +82,7 @@ def _fit_and_store(store: Store, study: Study) -> None:
         outcome = {"problem": str(reason)}
     row = insert(mixed_model).values(
         study_id=study.id,
-        revision=study.revision,
+        revision=records.study.revision,
         n_answers=len(records.answers),
         listener_ids=heard(records),
         read_at=records.read_at,

@@ -16,8 +16,8 @@ from voxage.analysis.jsonable import records as rows_of
 
 from ....errors import NotFoundError
 from ....storage import Store
-from ...studies import Study
-from .. import Records, read_records
+from ...studies import Study, find_study
+from ..records import Records, reading_records
 from .columns import TABLES
 from .tables import WITHOUT_ANSWERS, Source, export_table
 
@@ -45,8 +45,16 @@ class Export:
 
 def export(store: Store, study: Study, what: str, format: str | None = None) -> Export:
     format = checked_format(what, format)
-    records = read_records(store, study, with_answers=what not in WITHOUT_ANSWERS)
-    source, warning = Source(store, records), records.provenance.warning
+    with_answers = what not in WITHOUT_ANSWERS
+    with reading_records(store, study, with_answers=with_answers) as (moment, records):
+        made = _export(Source(moment, records), what, format)
+    if find_study(store, study.name) != records.study:
+        store.forget_deleted()  # Somebody who withdrew meanwhile was kept on disk for this reading.
+    return made
+
+
+def _export(source: Source, what: str, format: str) -> Export:
+    records, warning = source.records, source.records.provenance.warning
     name = _file_name(records, what + _ENDINGS.get(format, f".{format}"))
     if format == "kaldi":
         from .label_formats import noisy_left_out, spk2age

@@ -32,7 +32,10 @@ WITHOUT_ANSWERS = ("predictions", "clips", "exclusions")
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """What exports are made from. Several tables need no statistics, and do not load them."""
+    """What exports are made from. `store` stands at the moment when the `records` were read.
+
+    Several tables need no statistics, and do not load them.
+    """
 
     store: Store
     records: Records

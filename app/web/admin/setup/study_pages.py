@@ -9,8 +9,8 @@ from fastapi.responses import Response
 from ....jobs import queue
 from ....languages import wording
 from ....services import corpora
-from ....services.listening import expected_minutes, prolific_url, waits_for_repair
-from ....services.studies import Study, find_study, stop_enrolment
+from ....services.listening import admission_to, expected_minutes, prolific_url
+from ....services.studies import Study, find_study, get_study, stop_enrolment
 from ....services.studies.stimuli import download_bytes
 from ...dependencies import StoreDep, StudyDep
 from ...listen.pages import markdown
@@ -46,6 +46,8 @@ def setup_page(
     task: ShownTaskDep,
     stale: bool = False,
 ) -> Response:
+    admission = admission_to(store, study)
+    study = get_study(store, study.name)  # That may have closed or opened it.
     link, text = api.listener_link(request, study), study.protocol.text
     return page(
         request,
@@ -57,7 +59,7 @@ def setup_page(
         prolific_url=prolific_url(link),
         expected_minutes=expected_minutes(store, study),
         download_bytes=download_bytes(store, study),
-        waits_for_repair=waits_for_repair(store, study),
+        admission=admission,
         models=models_in_words(store, study),
         settings=whole(values_of(study.protocol)).parts,
         seen={"seen": _fingerprint(study)},
