@@ -109,6 +109,12 @@ def running_job(store: Store, subject: Subject | None, *kinds: Kind) -> Job | No
     return next((each for each in running if each.is_about(subject)), None)
 
 
+def is_upload_in_use(store: Store, upload_id: str) -> bool:
+    with store.connect() as connection:
+        running = _running(connection, _WAITING)
+    return any(each.arguments.get("upload") == upload_id for each in running)
+
+
 def claimed_job(store: Store, claim: str) -> Job | None:
     return _first(store, job.c.claim == claim)
 

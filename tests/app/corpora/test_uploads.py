@@ -1,3 +1,4 @@
+import itertools
 import json
 import shutil
 import stat
@@ -9,20 +10,23 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from fastapi.testclient import TestClient
 from hypothesis import HealthCheck, given
 from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
-from tests.support.admin import recording, zip_of
+from tests.support.admin import bearer, recording, zip_of
 from voxage.analysis.corpus import BadRows, read_corpus
 from voxage.analysis.errors import InputError
 from voxage.analysis.progress import no_progress
 from voxage.app.errors import ConflictError, TooLargeError
+from voxage.app.jobs import queue
 from voxage.app.schema.base import now
 from voxage.app.services import corpora
 from voxage.app.services.corpora import uploads
-from voxage.app.services.corpora.uploads import limits, receiving
+from voxage.app.services.corpora.uploads import limits, receiving, unzipping
 from voxage.app.storage import open_store
+from voxage.app.web.server import create_app
 
 A, B = recording("a"), recording("b")
 MB = limits.MB
@@ -271,6 +275,52 @@ def test_pieces_join_up_and_may_be_sent_again(store):
         send(store, {"a.wav": b"!"}, upload, offset=10**12)
     assert (upload.incoming / "a.wav").read_bytes() == b"123456"
     assert (upload.size_bytes, upload.files) == (6, 1)
+
+
+def test_a_file_that_lacks_a_piece_is_not_used(small_server):
+    upload = send(small_server, LOOSE | {"a.wav": A})
+
+    def send_piece(start, end):
+        with closing(uploads.ArrivingFile(small_server, upload, "b.wav", start, len(B))) as file:
+            file.write(B[start:end])
+
+    send_piece(0, 1_000)
+    with pytest.raises(BadRows, match=r"b\.wav"):
+        voices_by_age(small_server, upload)
+    send_piece(1_000, None)
+    send_piece(1_000, None)
+    assert voices_by_age(small_server, upload) == {20: A, 70: B}
+
+
+@pytest.mark.parametrize("step", ["_extract", "move"])
+@pytest.mark.parametrize("files_done", range(3))
+def test_unzipping_that_is_killed_gives_every_file_next_time(
+    small_server, monkeypatch, step, files_done
+):
+    upload, calls = send(small_server, LAYOUTS["zip"]), itertools.count()
+    do = getattr(unzipping, step)
+
+    def until_killed(*arguments):
+        if next(calls) == files_done:
+            if step == "_extract":
+                arguments[-1].write_bytes(A[:1_000])
+            raise SystemExit  # which, like a kill, nothing tidies up after
+        do(*arguments)
+
+    monkeypatch.setattr(unzipping, step, until_killed)
+    with pytest.raises(SystemExit):
+        voices_by_age(small_server, upload)
+    assert voices_by_age(small_server, upload) == {20: A, 70: B}
+    assert uploads.get_upload(small_server, upload.id).files == 3
+
+
+def test_an_upload_that_is_being_read_is_not_discarded(small_server):
+    upload = send(small_server, LAYOUTS["zip"])
+    queue.add_waiting(small_server, "import", queue.Subject("corpus", "voices"), upload=upload.id)
+    with TestClient(create_app(small_server.settings)) as client:
+        reply = client.delete(f"/api/admin/uploads/{upload.id}", headers=bearer(small_server))
+    assert reply.status_code == 409
+    assert voices_by_age(small_server, upload) == {20: A, 70: B}
 
 
 def test_the_limit_holds_for_all_files_together(small_server):

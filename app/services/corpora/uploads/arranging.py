@@ -22,9 +22,9 @@ from voxage.analysis.tables import ReadOptions
 from voxage.analysis.tables.files import SHEET_SUFFIXES, TEXT_SUFFIXES
 
 from ....storage import Store
-from .limits import check_room, confined_path, make_way
+from .limits import check_room, confined_path, move
 from .receiving import Upload, discard_if_empty, files_below, get_upload
-from .unzipping import unzip
+from .unzipping import finish_unzipping, unzip
 
 _MOST_MANIFESTS = 50
 
@@ -44,7 +44,9 @@ def arrange_corpus(
     if manifest and upload.arranged.exists():
         _choose(upload, manifest)
     try:
-        for archive in [p for p in files_below(upload.incoming) if _is_zip(p, upload)]:
+        archives = [p for p in files_below(upload.incoming) if _is_zip(p, upload)]
+        finish_unzipping(upload)
+        for archive in archives:
             unzip(store, upload, archive, progress)
         is_first = not upload.arranged.exists()
         _take_in(upload)
@@ -122,7 +124,7 @@ def _replace_manifests(upload: Upload) -> None:
         chosen = places[tables[0]].relative_to(upload.arranged).as_posix()
         upload.choice.write_text(chosen, encoding="utf-8")
     for path, place in places.items():
-        _move(incoming / path, place)
+        move(incoming / path, place)
 
 
 def unwrapped(folder: Path) -> Path:
@@ -150,7 +152,7 @@ def _place_new_recordings(incoming: Path, top: Path, places: dict[Path, Path]) -
     new = [path.relative_to(incoming) for path in files_below(incoming)]
     rows = _pair_up(new, places)
     for path in new:
-        _move(incoming / path, places[rows[path]] if path in rows else top / path)
+        move(incoming / path, places[rows[path]] if path in rows else top / path)
 
 
 def _bring_missing_recordings(top: Path, places: dict[Path, Path]) -> None:
@@ -158,7 +160,7 @@ def _bring_missing_recordings(top: Path, places: dict[Path, Path]) -> None:
     spare = (path.relative_to(top) for path in files_below(top) if path not in in_place)
     for listed, found in _pair_up(places, spare).items():
         if not places[listed].exists():
-            _move(top / found, places[listed])
+            move(top / found, places[listed])
 
 
 def _pair_up(paths: Iterable[Path], candidates: Iterable[Path]) -> dict[Path, Path]:
@@ -176,8 +178,3 @@ def _pair_up(paths: Iterable[Path], candidates: Iterable[Path]) -> dict[Path, Pa
         if len(fits) == 1:
             sole_fit[path] = fits[0]
     return {path: fit for path, fit in sole_fit.items() if len(suitors[fit]) == 1}
-
-
-def _move(source: Path, target: Path) -> None:
-    make_way(target)
-    source.replace(target)

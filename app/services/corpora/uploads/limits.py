@@ -73,5 +73,10 @@ def make_way(target: Path) -> None:
         raise InputError(f"The path to {shown(target.name)} is both a file and a folder.")
 
 
+def move(source: Path, target: Path) -> None:
+    make_way(target)
+    source.replace(target)
+
+
 def _mb(size_bytes: int) -> int:
     return -(-size_bytes // MB)

@@ -4,7 +4,7 @@ import re
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -32,8 +32,22 @@ class Upload:
 
     @property
     def incoming(self) -> Path:
-        """Files as they were sent."""
+        """Files as they were sent. Half a recording would play, so only whole ones come here."""
         return self.folder / "incoming"
+
+    @property
+    def arriving(self) -> Path:
+        """Files that lack a piece."""
+        return self.folder / "arriving"
+
+    @property
+    def unzipped(self) -> Path:
+        return self.folder / "unzipped"
+
+    @property
+    def spent_zip(self) -> Path:
+        """The zip that is wholly `unzipped`, until its files are moved in."""
+        return self.folder / "spent"
 
     @property
     def arranged(self) -> Path:
@@ -103,18 +117,26 @@ def single_file(store: Store, upload_id: str) -> Iterator[Path]:
 
 
 class ArrivingFile:
-    """One file of an upload, written from `offset` on. Sending a piece again is harmless."""
+    """One file of an upload, written from `offset` on. Sending a piece again is harmless.
 
-    def __init__(self, store: Store, into: Upload, name: str, offset: int = 0) -> None:
-        self._store, self._upload = store, into
-        target = confined_path(into.incoming, name)
+    It joins the others once it has its `whole_bytes`.
+    """
+
+    def __init__(
+        self, store: Store, into: Upload, name: str, offset: int = 0, whole_bytes: int = 0
+    ) -> None:
+        self._store, self._upload, self._whole_bytes = store, into, whole_bytes
+        self._place, target = (confined_path(f, name) for f in (into.incoming, into.arriving))
         check_size(store, into.size_bytes, into.files + 1)
         check_room(store, 0)
+        make_way(self._place)
         make_way(target)
-        self._is_new = not target.exists()
-        self._size_before = 0 if self._is_new else target.stat().st_size
+        earlier = next(filter(Path.exists, (self._place, target)), None)
+        self._is_new, self._size_before = not earlier, earlier.stat().st_size if earlier else 0
         if offset > self._size_before:
             raise ConflictError(f"Only {self._size_before:,} bytes of that file have arrived.")
+        if earlier:
+            earlier.replace(target)
         self._file = target.open("ab")
         self._size = self._file.truncate(offset)
 
@@ -135,6 +157,9 @@ class ArrivingFile:
 
     def close(self) -> None:
         self._file.close()
+        if self._size >= self._whole_bytes:
+            with suppress(FileNotFoundError):  # It was too large, and is gone.
+                Path(self._file.name).replace(self._place)
         count_in(self._store, self._upload, self._size - self._size_before, int(self._is_new))
 
 

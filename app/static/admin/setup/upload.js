@@ -77,7 +77,7 @@ async function sendFiles(upload, files, box) {
       const [path, file] = queue.pop();
       for (let offset = 0; !failure && (offset === 0 || offset < file.size); offset += PIECE_BYTES) {
         const piece = file.slice(offset, offset + PIECE_BYTES);
-        await sendPiece(upload, path, offset, piece).catch((error) => (failure ??= error));
+        await sendPiece(upload, { path, offset, size: file.size }, piece).catch((error) => (failure ??= error));
         showProgress(box, "Uploading", megabytes((sent += piece.size)), megabytes(total), "MB");
       }
     }
@@ -87,11 +87,11 @@ async function sendFiles(upload, files, box) {
   if (failure) throw failure;
 }
 
-async function sendPiece(upload, path, offset, piece) {
+async function sendPiece(upload, place, piece) {
   const body = await piece.arrayBuffer().catch(() => {
-    throw new Error(`${path} was changed or moved after you chose it. Choose it again.`);
+    throw new Error(`${place.path} was changed or moved after you chose it. Choose it again.`);
   });
-  const address = `/api/admin/uploads/${upload}/files?${new URLSearchParams({ path, offset })}`;
+  const address = `/api/admin/uploads/${upload}/files?${new URLSearchParams(place)}`;
   for (let attempt = 1; ; attempt++) {
     try {
       return await api(address, { method: "PUT", body });

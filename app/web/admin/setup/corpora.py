@@ -23,7 +23,7 @@ from ...dependencies import StoreDep
 from ...pages import page
 from ..access import require_admin, require_viewer
 from ..sign_in import go_to
-from .uploads import ShownTaskDep, TaskState, UploadDep
+from .uploads import ShownTaskDep, TaskState, UploadDep, discard_upload
 
 pages = APIRouter(prefix="/admin", include_in_schema=False)
 api = APIRouter(prefix="/api/admin", tags=["corpora"], dependencies=[Depends(require_viewer)])
@@ -162,5 +162,5 @@ def upload_page(request: Request, store: StoreDep, task: ShownTaskDep) -> Respon
 
 @pages.post("/upload/{upload}/discard")
 def discard_from_page(request: Request, store: StoreDep, unwanted: UploadDep) -> Response:
-    uploads.discard_upload(store, unwanted)
+    discard_upload(store, unwanted)
     return go_to(request, "/admin/upload")

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Depends, Query, Request
 from pydantic import BaseModel, BeforeValidator, Field
 from starlette.concurrency import run_in_threadpool
 
+from ....errors import ConflictError
 from ....jobs import queue
 from ....jobs.queue import Job
 from ....services.corpora import uploads
@@ -72,9 +73,14 @@ async def send_file(
     into: UploadDep,
     path: str,
     offset: Annotated[int, Query(ge=0, lt=2**63)] = 0,
+    size: Annotated[int, Query(ge=0, lt=2**63)] = 0,
 ) -> None:
-    """Send a file as the request's body: whole, or in pieces that each start at `offset`."""
-    file = await run_in_threadpool(uploads.ArrivingFile, store, into, path, offset)
+    """Send a file as the request's body: whole, or in pieces that each start at `offset`.
+
+    With pieces, give the whole file's `size` in bytes, so that it is not used while it lacks one.
+    """
+    size = size or offset + int(request.headers.get("content-length", 0))
+    file = await run_in_threadpool(uploads.ArrivingFile, store, into, path, offset, size)
     try:
         async for piece in request.stream():
             await run_in_threadpool(file.write, piece)
@@ -85,6 +91,8 @@ async def send_file(
 @api.delete("/uploads/{upload}", status_code=204)
 def discard_upload(store: StoreDep, unwanted: UploadDep) -> None:
     """Delete an upload that will not be used."""
+    if queue.is_upload_in_use(store, unwanted.id):
+        raise ConflictError("That upload is being read. Wait for that to finish.")
     uploads.discard_upload(store, unwanted)
 
 
