@@ -33,6 +33,7 @@ run = Table(
     # Whom it learnt from and what it chose: `Outcome.details`.
     Column("details", JSON, nullable=False, server_default="{}"),
     UniqueConstraint("study_id", "name"),
+    sqlite_autoincrement=True,  # A page that is left open names runs by their ids.
 )
 
 prediction = Table(

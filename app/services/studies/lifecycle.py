@@ -1,6 +1,6 @@
 """What is a study, and what state is it in? Every command asks, so this loads nothing heavy."""
 
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache, cached_property
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from sqlalchemy import Connection, Executable, Update, bindparam, select, update
 
 from ...errors import ConflictError, NotFoundError
-from ...jobs.queue import Subject
+from ...jobs.queue import Subject, running_job
 from ...names import is_name
 from ...schema.corpora import corpus
 from ...schema.studies import study, study_clip
@@ -107,8 +107,14 @@ def scored_clips(store: Store, of: Study) -> "pd.DataFrame":
 
 def stop_enrolment(store: Store, name: str, state: Literal["paused", "closed"]) -> Study:
     """Turn new listeners away. Those who have begun can still finish."""
-    allowed = study.c.id == get_study(store, name).id, study.c.state.in_(("open", "paused", state))
-    with store.write() as connection:
+    found = get_study(store, name)
+    allowed = study.c.id == found.id, study.c.state.in_(("open", "paused", state))
+    # An opening that is under way would undo this when it ends.
+    may_be_opening = found.state != "open"
+    if may_be_opening and running_job(store, found.subject, "open"):
+        raise ConflictError(being_opened(name))
+    turn = study_lock(store, name, wait=False) if may_be_opening else nullcontext()
+    with turn, store.write() as connection:
         moved = connection.execute(moving(state).where(*allowed)).rowcount
     found = get_study(store, name)
     if moved:
@@ -131,8 +137,11 @@ def mark_changed(connection: Connection, study_id: int) -> None:
 
 def study_lock(store: Store, name: str, *, wait: bool) -> AbstractContextManager[None]:
     """Held to open, replace or delete a study. Read the study only once you have it."""
-    busy = f"The study {name!r} is being opened, so it cannot change."
-    return store.exclusive(f"study {name!r}", busy=None if wait else busy)
+    return store.exclusive(f"study {name!r}", busy=None if wait else being_opened(name))
+
+
+def being_opened(name: str) -> str:
+    return f"The study {name!r} is being opened, so it cannot change."
 
 
 def _studies(store: Store, query: Executable, **values: object) -> list[Study]:

@@ -23,6 +23,7 @@ def open_study(store: Store, name: str, progress: Progress = no_progress) -> Stu
             _open_draft(store, found, progress)
         else:
             prepare_stimuli(store, stimuli_of(store, found), progress)
+        if found.state in ("paused", "closed"):
             with store.write() as connection:
                 connection.execute(moving("open").where(study.c.id == found.id))
         return get_study(store, name)

@@ -8,6 +8,7 @@ import pytest
 from tests.support.listening import draft_study, write_tones
 from voxage.analysis.errors import InputError
 from voxage.app.errors import ConflictError
+from voxage.app.jobs import queue
 from voxage.app.services import corpora, studies
 from voxage.app.services.models import ready_ages, runs
 from voxage.app.services.studies import selection
@@ -77,6 +78,33 @@ def test_a_closed_study_cannot_be_paused_and_a_draft_cannot_be_stopped(store):
     with pytest.raises(ConflictError, match="has been closed"):
         studies.stop_enrolment(store, name, "paused")
     assert studies.get_study(store, name).state == "closed"
+
+
+def test_closing_is_never_undone_by_an_opening_that_began_before(store):
+    name, refusals = studies.open_study(store, draft_study(store).name).name, []
+    paused = studies.stop_enrolment(store, name, "paused")
+    next((store.files.root / "stimuli").iterdir()).unlink()
+
+    def meanwhile(*_):
+        with ThreadPoolExecutor(1) as other:
+            refusals.append(other.submit(studies.stop_enrolment, store, name, "closed").exception())
+
+    studies.open_study(store, name, meanwhile)
+    assert ["is being opened" in str(each) for each in refusals] == [True]
+    studies.stop_enrolment(store, name, "paused")
+    queue.add_waiting(store, "open", paused.subject)  # whose process has yet to start
+    with pytest.raises(ConflictError, match="is being opened"):
+        studies.stop_enrolment(store, name, "closed")
+
+
+def test_a_deleted_models_id_never_names_another(store):
+    draft = draft_study(store)
+    first = runs.queue_run(store, draft, "null", name="first")
+    runs.delete_run(store, draft, first.id)
+    runs.queue_run(store, draft, "null", name="second")
+    with pytest.raises(InputError, match="may have been deleted"):
+        runs.delete_run(store, draft, first.id)
+    assert [each.name for each in runs.list_runs(store, draft)] == ["second"]
 
 
 def test_a_draft_never_gets_the_clips_of_a_corpus_that_took_its_place(store, tmp_path, monkeypatch):

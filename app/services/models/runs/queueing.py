@@ -134,4 +134,5 @@ def _move(store: Store, study: Study, run_id: int, sources: tuple[State, ...], t
         mark_changed(connection, study.id)
         moved = queue.move_run(connection, found.id, sources, to)
     if not moved:
+        found = get_run(store, study, run_id)  # Somebody else may have been quicker.
         raise ConflictError(f"The model {found.name!r} is {found.state}, so it cannot be {to}.")

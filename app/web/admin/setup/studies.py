@@ -20,6 +20,7 @@ from ....jobs.queue import Job
 from ....protocol import build_protocol
 from ....services import corpora, studies
 from ....services.studies import State, Study, overviews
+from ....services.studies.lifecycle import being_opened
 from ....storage import Store
 from ...dependencies import StoreDep, StudyDep
 from ...side_process import SideProcess
@@ -91,7 +92,7 @@ def make_draft(
 
 def refuse_while_opening(store: Store, study: Study) -> None:
     if queue.running_job(store, study.subject, "open", "simulate"):
-        raise ConflictError(f"The study {study.name!r} is being opened, so it cannot change.")
+        raise ConflictError(being_opened(study.name))
 
 
 @api.get("/studies")
