@@ -41,9 +41,12 @@ def back_up(store: Store, target: Path, progress: Progress = no_progress) -> lis
         raise InputError(f"{target} exists and is not a voxage backup. Choose another name.")
     with _scratch_store(store, target) as copy:
         migrating.upgrade(copy.engine)
-        with store.read() as source, copy.write() as sink:
-            _copy_tables(source, sink, progress)
-            files = stored_files(source, store.files)
+        try:
+            with store.read() as source, copy.write() as sink:
+                _copy_tables(source, sink, progress)
+                files = stored_files(source, store.files)
+        finally:
+            store.empty_log()
         finished = copy.files.root / "backup.zip"
         with whole_file(finished) as scratch:
             scratch.touch(mode=0o600)  # it holds personal data and password hashes

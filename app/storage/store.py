@@ -1,10 +1,11 @@
 """One handle on everything that is stored: the data folder, and three ways to the database."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import Any
 
 from sqlalchemy import Connection, Engine
+from sqlalchemy.exc import OperationalError
 
 from voxage.analysis.errors import InputError
 
@@ -77,9 +78,13 @@ class Store:
     def forget_deleted(self) -> None:
         """After deleting personal data: clear the places where it could still be read."""
         self.files.remove_abandoned_copy()
+        self.empty_log()
+
+    def empty_log(self) -> None:
+        """Also after a long read, for which SQLite has kept whatever was deleted meanwhile."""
         if not self.is_sqlite:
             return
-        with self.connect() as connection:
+        with suppress(OperationalError), self.connect() as connection:  # the disk may be full
             # Writers wait while the log is emptied, so it gives up quickly.
             connection.exec_driver_sql("PRAGMA busy_timeout = 200")
             try:

@@ -23,6 +23,7 @@ from ...protocol.sections import NOISE, TrialQuestion
 from ...schema.base import now
 from ...schema.listening import judgment, listener, trial
 from ...storage import Store
+from ..models.runs import discard_stale_models
 from ..studies import mark_changed
 from . import attendance, reservations
 from .forms import Answer
@@ -145,6 +146,7 @@ def turn_of(store: Store, assigned: AssignedTrials) -> Iterator[Connection]:
         if not connection.scalar(_STILL_THERE, {"listener": assigned.listener_id}):
             raise unknown_token()
         yield connection
+    discard_stale_models(store)  # Their answers may have stopped counting.
 
 
 def count_failed_check(connection: Connection, assigned: AssignedTrials) -> None:

@@ -77,7 +77,6 @@ def withdraw(store: Store, token: str) -> None:
     assigned = find_sitting(store, token).assigned_trials
     with turn_of(store, assigned) as connection:
         _delete(connection, assigned.pool, assigned.listener_id)
-    discard_stale_models(store)
     store.forget_deleted()
 
 

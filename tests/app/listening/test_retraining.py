@@ -21,6 +21,8 @@ from voxage.app.jobs.one_job import perform
 from voxage.app.schema.base import now
 from voxage.app.schema.runs import mixed_model, prediction
 from voxage.app.services import corpora, studies
+from voxage.app.services.listening import find_sitting
+from voxage.app.services.listening.answers import count_failed_check, turn_of
 from voxage.app.services.listening.exclusions import decide
 from voxage.app.services.models import runs
 from voxage.app.services.models.refits import studies_to_refit
@@ -67,13 +69,20 @@ def archived(store, study):
         return tables | {"models": json.loads(archive.read("provenance.json"))["models"]}
 
 
-@pytest.mark.parametrize("how", ["withdraws", "is excluded", "gives up", "gives up unwatched"])
+@pytest.mark.parametrize(
+    "how", ["withdraws", "is excluded", "fails a check", "gives up", "gives up unwatched"]
+)
 def test_a_perceived_age_model_is_trained_again_without_them(store, trained, how):
     study, run, last = trained
     if how == "withdraws":
         assert last.request("DELETE", "/sitting").status_code == 204
     elif how == "is excluded":
         exclude(store, study, last)
+    elif how == "fails a check":
+        assigned = find_sitting(store, last.token).assigned_trials
+        with turn_of(store, assigned) as connection:
+            for _ in range(study.protocol.checks.exclude_after_failures):
+                count_failed_check(connection, assigned)
     elif how == "gives up":
         give_up(store, last.token)
         assert exports.export(store, study, "predictions", "json").content == b"[]"

@@ -16,7 +16,7 @@ from voxage.analysis.jsonable import records as rows_of
 
 from ....errors import NotFoundError
 from ....storage import Store
-from ...studies import Study, find_study
+from ...studies import Study
 from ..records import Records, reading_records
 from .columns import TABLES
 from .tables import WITHOUT_ANSWERS, Source, export_table
@@ -46,11 +46,11 @@ class Export:
 def export(store: Store, study: Study, what: str, format: str | None = None) -> Export:
     format = checked_format(what, format)
     with_answers = what not in WITHOUT_ANSWERS
-    with reading_records(store, study, with_answers=with_answers) as (moment, records):
-        made = _export(Source(moment, records), what, format)
-    if find_study(store, study.name) != records.study:
-        store.forget_deleted()  # Somebody who withdrew meanwhile was kept on disk for this reading.
-    return made
+    try:
+        with reading_records(store, study, with_answers=with_answers) as (moment, records):
+            return _export(Source(moment, records), what, format)
+    finally:
+        store.empty_log()
 
 
 def _export(source: Source, what: str, format: str) -> Export:
