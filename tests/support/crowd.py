@@ -13,6 +13,8 @@ import aiohttp
 
 RETRY_AFTER_S = 0.5
 MOST_TRIES = 240
+PATIENCE = aiohttp.ClientTimeout(total=30)
+"""The page also sends again after silence, as a server that dies may reset no connection."""
 
 
 @dataclass
@@ -45,7 +47,7 @@ class Crowd:
         about = {"consent": True, "age": rng.randint(18, 70), "sex": rng.choice(["female", "male"])}
         # One connection each, kept open between answers, as a browser's is.
         connector = aiohttp.TCPConnector(keepalive_timeout=60)
-        async with aiohttp.ClientSession(connector=connector) as browser:
+        async with aiohttp.ClientSession(connector=connector, timeout=PATIENCE) as browser:
             door = f"{self.url}/api/studies/{self.study}/listeners"
             about["request_key"] = secrets.token_hex(16)
             reply = await self._send(browser, "enrol", "POST", door, about)
@@ -80,7 +82,7 @@ class Crowd:
                         self.latencies_s[kind].append(time.perf_counter() - started_s)
                         return await reply.json() if body else content
                     assert reply.status in (502, 503), f"{method} {url}: {reply.status} {content}"
-            except aiohttp.ClientError:
+            except (aiohttp.ClientError, TimeoutError):
                 pass
             self.failures += 1
             await asyncio.sleep(RETRY_AFTER_S)
