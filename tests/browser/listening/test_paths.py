@@ -148,7 +148,7 @@ def test_a_full_study_says_so_before_consent(device, store, link):
     study, newcomer = small_study(store, config, speakers=2), device()
     device().begin(link(study))
     newcomer.page.goto(link(study))
-    newcomer.sees("This study is not open")
+    newcomer.sees("Please come back later")
 
 
 def test_a_paused_study_asks_people_to_come_back(device, store, link):
